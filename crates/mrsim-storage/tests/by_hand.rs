@@ -1,0 +1,109 @@
+//! Times that can be worked out by hand.
+
+use std::sync::Arc;
+
+use mrsim_storage::kernel::{Activity, Precision, Simulation};
+use mrsim_storage::units::{Bytes, Duration, Rate};
+use mrsim_storage::{Access, Disk, DiskModel, Extent, Hdd, PageCache, Ssd, Storage};
+
+const MB: u64 = 1_000_000;
+const RATE: Rate = Rate::mb_per_second(100.0);
+const HDD: Hdd = Hdd { read: RATE, write: RATE, seek: Duration::from_millis(10), burst: Bytes(MB) };
+const SEEKLESS: Hdd = Hdd { seek: Duration::ZERO, ..HDD };
+const SSD: Ssd = Ssd {
+    read: RATE,
+    write: Rate::mb_per_second(50.0),
+    latency: Duration::from_millis(9),
+    queue_depth: 4,
+};
+
+/// Milliseconds until streams of 100 MB each are all done.
+fn millis(model: impl DiskModel + 'static, streams: &[Access]) -> f64 {
+    let mut sim = Simulation::new(Precision::Exact);
+    let disk = Disk::new(Arc::new(model), &mut sim);
+    for &access in streams {
+        let mut activity = Activity::new(100e6);
+        disk.serve(access, 1.0, &mut activity);
+        sim.start(&activity, ());
+    }
+    while sim.step().is_some() {}
+    (sim.now().as_secs_f64() * 1e3).round()
+}
+
+#[test]
+fn a_hard_disk_seeks_for_each_request_and_between_streams() {
+    let whole = Access::read(Bytes(100 * MB));
+    assert_eq!(millis(HDD, &[whole]), 1010.0);
+    assert_eq!(millis(HDD, &[Access::read(Bytes(MB))]), 2000.0);
+    // Every other turn of 10 ms starts with a seek of 10 ms.
+    assert_eq!(millis(HDD, &[whole; 2]), 2.0 * 1010.0 * 1.5);
+    assert_eq!(millis(SEEKLESS, &[whole; 2]), 2000.0);
+}
+
+#[test]
+fn an_ssd_overlaps_latencies_up_to_its_queue_depth() {
+    // A request takes 9 ms and then 1 ms.
+    let small = Access::read(Bytes(MB / 10));
+    assert_eq!(
+        [1, 4, 8].map(|streams| millis(SSD, &vec![small; streams])),
+        [10_000.0, 10_000.0, 20_000.0]
+    );
+    assert_eq!(millis(SSD, &[Access::write(Bytes(100 * MB))]), 2009.0);
+}
+
+struct Machine(Storage, Simulation<bool>);
+
+impl Machine {
+    fn with(cache: PageCache) -> Self {
+        let mut sim = Simulation::new(Precision::Exact);
+        Self(Storage::new([Arc::new(SEEKLESS) as Arc<dyn DiskModel>], cache, &mut sim), sim)
+    }
+
+    fn seconds(&mut self, activity: &Activity) -> f64 {
+        let start = self.1.now();
+        self.1.start(activity, true);
+        while self.1.step() == Some(false) {
+            self.0.flush(0, &mut self.1, false);
+        }
+        (self.1.now() - start).as_secs_f64()
+    }
+
+    fn write(&mut self, megabytes: f64) -> (f64, Extent) {
+        let mut activity = Activity::new(megabytes * 1e6);
+        let extent = self.0.write(0, &mut activity, &mut self.1, false);
+        (self.seconds(&activity), extent)
+    }
+
+    fn read(&mut self, megabytes: f64, extent: Extent) -> f64 {
+        let mut activity = Activity::new(megabytes * 1e6);
+        self.0.read(0, extent, Bytes(MB), &mut activity);
+        self.seconds(&activity)
+    }
+}
+
+#[test]
+fn the_cache_takes_writes_up_to_the_dirty_limit() {
+    let mut machine = Machine::with(PageCache::of(Bytes(1000 * MB)));
+    assert_eq!(machine.write(200.0).0, 0.0);
+    assert_eq!(machine.0.dirty(&machine.1), Bytes(200 * MB));
+    // This one is left to share the disk with the flush of the first.
+    assert_eq!(machine.write(100.0).0, 2.0);
+    assert_eq!(machine.0.dirty(&machine.1), Bytes(100 * MB));
+}
+
+#[test]
+fn the_cache_serves_what_was_written_last() {
+    let mut machine = Machine::with(PageCache { size: Bytes(300 * MB), dirty_limit: Bytes::ZERO });
+    let (_, old) = machine.write(200.0);
+    assert_eq!(machine.read(200.0, old), 0.0);
+    machine.write(200.0);
+    assert_eq!(machine.read(200.0, old), 1.0, "half of it was pushed out");
+    assert_eq!(machine.read(200.0, Extent::COLD), 2.0);
+}
+
+#[test]
+fn without_a_cache_everything_takes_the_disks_time() {
+    let mut machine = Machine::with(PageCache::OFF);
+    let (seconds, extent) = machine.write(100.0);
+    assert_eq!((seconds, machine.read(100.0, extent)), (1.0, 1.0));
+}
