@@ -142,7 +142,7 @@ pub struct MasterAttempt {
 }
 
 /// How near a map ran to its input, nearest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Locality {
     /// On a node that holds it.
     Node,

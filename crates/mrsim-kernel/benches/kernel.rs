@@ -1,5 +1,4 @@
 //! The cost of one event, in steady state.
-#![expect(missing_docs, reason = "criterion's macros generate public items")]
 
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
 use mrsim_kernel::{Activity, EventQueue, Precision, Simulation, random::Seed};

@@ -1,5 +1,4 @@
 //! The cost of routing and of a whole shuffle.
-#![expect(missing_docs, reason = "criterion's macros generate public items")]
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use mrsim_network::kernel::{Simulation, random::Seed};

@@ -1,5 +1,4 @@
 //! The cost of one write among sixteen, with and without the page cache.
-#![expect(missing_docs, reason = "criterion's macros generate public items")]
 
 use std::sync::Arc;
 

@@ -2,6 +2,8 @@
 
 use std::ops::{AddAssign, Index, IndexMut};
 
+use crate::TaskKind;
+
 macro_rules! counters {
     ($($variant:ident = $name:literal,)*) => {
         /// One of Hadoop's counters.
@@ -44,9 +46,13 @@ impl Counter {
 pub struct Counters([u64; NAMES.len()]);
 
 impl Counters {
-    /// Each counter's name and value.
-    pub fn iter(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        NAMES.iter().copied().zip(self.0)
+    /// The name and value of each counter that tasks of one kind have.
+    pub fn of(&self, kind: TaskKind) -> impl Iterator<Item = (&'static str, u64)> {
+        let of_other_kind = move |name: &str| match kind {
+            TaskKind::Map => name.starts_with("REDUCE_") || name.starts_with("SHUFFLED_"),
+            TaskKind::Reduce => name.starts_with("MAP_"),
+        };
+        NAMES.iter().copied().zip(self.0).filter(move |(name, _)| !of_other_kind(name))
     }
 }
 

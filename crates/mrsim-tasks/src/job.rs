@@ -109,6 +109,18 @@ impl Job {
         })
     }
 
+    /// About how much it writes to HDFS, not counting replicas.
+    pub fn expected_output(&self) -> Bytes {
+        let emitted = self.app.map.output.of(self.input.size, 0.5);
+        let combined = emitted * self.app.combiner.map_or(1.0, |combiner| combiner.ratio);
+        let written = if self.settings.reduces == 0 {
+            emitted
+        } else {
+            self.app.reduce.output.of(combined, 0.5)
+        };
+        written * self.output_codec().ratio
+    }
+
     /// The application's side for one kind of task.
     pub fn stage(&self, kind: TaskKind) -> &Stage {
         if kind == TaskKind::Map { &self.app.map } else { &self.app.reduce }

@@ -8,8 +8,6 @@ use crate::merge::{Passes, Pool, Rewrite};
 use crate::step::Pipeline;
 use crate::{Cost, Counter, Counters, Data, Era, Job, Phase, Step, Work};
 
-/// What the sort buffer keeps about each record.
-const METADATA: f64 = 16.0;
 /// The end marker and checksum of each partition in a map's output.
 const PARTITION_TRAILER: u64 = 6;
 
@@ -37,15 +35,8 @@ fn framing(record_size: Bytes) -> u64 {
 impl MapPlan {
     /// A map that reads `input` and emits `emitted`, with its function's cost scaled by `weight`.
     pub fn new(job: &Arc<Job>, input: Bytes, emitted: Bytes, weight: f64) -> Self {
-        let (settings, record) = (&job.settings, job.app.record_size.as_f64());
-        let threshold = settings.sort_buffer.as_f64() * settings.spill_percent;
-        let records_per_spill = match settings.era {
-            Era::Classic => {
-                let for_metadata = threshold * settings.record_percent;
-                f64::min((threshold - for_metadata) / record, for_metadata / METADATA)
-            }
-            Era::Yarn => threshold / (record + METADATA),
-        };
+        let record = job.app.record_size.as_f64();
+        let records_per_spill = job.settings.spill_size(job.app.record_size).as_f64() / record;
         let records =
             ((emitted.as_f64() / record + 0.5) as u64).max(u64::from(emitted > Bytes::ZERO));
         let records_per_spill = ((records_per_spill + 0.5) as u64).max(1);

@@ -276,10 +276,29 @@ impl Settings {
         if kind == TaskKind::Map { &self.map } else { &self.reduce }
     }
 
+    /// The same, to change them.
+    pub fn task_mut(&mut self, kind: TaskKind) -> &mut TaskSettings {
+        if kind == TaskKind::Map { &mut self.map } else { &mut self.reduce }
+    }
+
     /// The heap that a task's JVM has.
     pub fn heap(&self, kind: TaskKind) -> Bytes {
         let task = self.task(kind);
         task.heap.or(self.child_heap).unwrap_or(task.memory * self.heap_ratio)
+    }
+
+    /// The keys and values that a map has gathered when it starts a spill.
+    pub fn spill_size(&self, record: Bytes) -> Bytes {
+        /// What the sort buffer keeps about each record.
+        const METADATA: f64 = 16.0;
+        let share_of_buffer = match self.era {
+            Era::Classic => f64::min(
+                1.0 - self.record_percent,
+                self.record_percent * record.as_f64() / METADATA,
+            ),
+            Era::Yarn => record.as_f64() / (record.as_f64() + METADATA),
+        };
+        self.sort_buffer * (self.spill_percent * share_of_buffer)
     }
 
     /// The memory that a reduce has for segments.

@@ -1,0 +1,205 @@
+//! What must hold before a run starts.
+
+use mrsim_history::Locality;
+use mrsim_tasks::{Era, Job};
+use mrsim_units::Bytes;
+
+use crate::schedule::{ContainerKind, Room};
+use crate::{Error, Holds, InputLayout, JobId, JobProblem, Model, Submission};
+
+/// The most tasks of all jobs together.
+pub const MOST_TASKS: u64 = 50_000_000;
+/// The most replicas of blocks that all jobs read and write together.
+pub const MOST_BLOCKS: u64 = 500_000_000;
+/// The most spills of all jobs together.
+pub const MOST_SPILLS: u64 = 2_000_000_000;
+
+impl Model {
+    /// Checks, without simulating, that the parts fit together and that every job could run.
+    ///
+    /// # Errors
+    /// [`Error::Model`] or [`Error::Job`], for the first problem.
+    pub fn check(&self) -> Result<(), Error> {
+        if let Some(problem) = self
+            .cluster_problem()
+            .or_else(|| self.faults.iter().find_map(|fault| fault.problem(self)))
+        {
+            return Err(Error::Model(problem));
+        }
+        let mut rooms: Vec<Room> =
+            self.cluster.ids().map(|node| self.cluster.room_of(node)).collect();
+        rooms.sort_unstable();
+        rooms.dedup();
+        let mut takes_jobs = vec![true; self.queues.len()];
+        self.queues
+            .iter()
+            .filter_map(|queue| queue.parent)
+            .for_each(|parent| takes_jobs[parent.index()] = false);
+        let mut totals = [0.0; 3];
+        let problem = self.jobs.iter().zip(0..).find_map(|(submission, id)| {
+            let problem = self
+                .container_problem(&submission.job, &rooms)
+                .or_else(|| self.layout_problem(submission));
+            let bad_queue = takes_jobs.get(submission.queue.index()) != Some(&true);
+            let problem = problem.or(bad_queue.then_some(JobProblem::Queue));
+            Some((JobId(id), problem.or_else(|| self.size_problem(&submission.job, &mut totals))?))
+        });
+        match problem.or_else(|| self.cycle()) {
+            Some((id, problem)) => {
+                Err(Error::Job { id, name: self.jobs[id.index()].job.name.clone(), problem })
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn cluster_problem(&self) -> Option<String> {
+        let cluster = &self.cluster;
+        let in_order = |(index, queue): (usize, &crate::schedule::Queue)| {
+            queue.parent.map_or(index == 0, |parent| parent.index() < index)
+        };
+        let problem = if cluster.nodes.len() != cluster.topology.hosts() {
+            "the cluster must have one node for each host of its topology"
+        } else if cluster.master_rack.index() >= cluster.topology.racks() {
+            "the master's rack does not exist"
+        } else if self.queues.is_empty() || !self.queues.iter().enumerate().all(in_order) {
+            "the queues must start with the root, and each must follow its parent"
+        } else if self
+            .jobs
+            .iter()
+            .flat_map(|job| &job.after)
+            .any(|before| before.index() >= self.jobs.len())
+        {
+            "a job comes after one that does not exist"
+        } else if self.jobs.iter().any(|submission| submission.job.settings.era != cluster.era) {
+            "each job's settings must be of the cluster's era"
+        } else if !cluster.nodes.iter().any(|node| node.role.stores()) {
+            "no node stores blocks; give some the role \"both\" or \"storage\""
+        } else if !cluster.nodes.iter().any(|node| node.role.computes()) {
+            "no node runs tasks; give some the role \"both\" or \"compute\""
+        } else {
+            return cluster.ids().find_map(|node| {
+                let (kind, role) = (cluster.kind_of(node), cluster.role_of(node));
+                let needs = [(role.stores(), Holds::Hdfs, "HDFS"), (role.computes(), Holds::Intermediate, "intermediate")];
+                let lacks = |data| !kind.disks.iter().any(|disk| disk.holds.includes(data));
+                let (.., data) = needs.into_iter().find(|&(needed, data, _)| needed && lacks(data))?;
+                Some(format!("nodes of kind {:?} have no disk for {data} data; add one, or change their role", kind.name))
+            });
+        };
+        Some(problem.to_owned())
+    }
+
+    fn container_problem(&self, job: &Job, rooms: &[Room]) -> Option<JobProblem> {
+        let needed = ContainerKind::ALL
+            .into_iter()
+            .filter(|&kind| kind != ContainerKind::Reduce || job.settings.reduces > 0);
+        needed.into_iter().find_map(|kind| {
+            let size = self.cluster.container_size(&job.settings, kind);
+            if !rooms.iter().any(|room| room.holds(size)) {
+                return Some(JobProblem::FitsNoNode { kind, size });
+            }
+            let too_large = self.cluster.era == Era::Yarn
+                && size.memory() > self.cluster.settings.max_container;
+            too_large.then_some(JobProblem::OverMaximum { kind, size })
+        })
+    }
+
+    fn layout_problem(&self, submission: &Submission) -> Option<JobProblem> {
+        let cluster = &self.cluster;
+        let stores = |node: &crate::NodeId| {
+            cluster.nodes.get(node.index()).is_some_and(|node| node.role.stores())
+        };
+        let problem = match &submission.layout {
+            InputLayout::Placed => None,
+            InputLayout::Given(blocks) => {
+                let sound = !blocks.is_empty()
+                    && blocks.iter().all(|nodes| !nodes.is_empty() && nodes.iter().all(stores));
+                (!sound)
+                    .then_some("each block of its layout needs one or more nodes that store blocks")
+            }
+            InputLayout::Forced(locality) => {
+                let mut in_rack = vec![0; cluster.topology.racks()];
+                cluster
+                    .ids()
+                    .filter(stores)
+                    .for_each(|node| in_rack[cluster.topology.rack_of(node).index()] += 1);
+                let all: usize = in_rack.iter().sum();
+                let possible =
+                    cluster.ids().filter(|&node| cluster.role_of(node).computes()).all(|node| {
+                        let (here, near) = (
+                            usize::from(stores(&node)),
+                            in_rack[cluster.topology.rack_of(node).index()],
+                        );
+                        [here, near - here, all - near][*locality as usize] > 0
+                    });
+                (!possible).then_some(match locality {
+                    Locality::Node => "node-local input needs every worker to store blocks; choose another locality",
+                    Locality::Rack => "rack-local input needs a second DataNode in each rack; choose another locality",
+                    Locality::Remote => "rack-remote input needs DataNodes in another rack; choose a topology with racks",
+                })
+            }
+        };
+        problem.map(JobProblem::Layout)
+    }
+
+    /// Adds the job's tasks, blocks and spills to `totals`.
+    fn size_problem(&self, job: &Job, totals: &mut [f64; 3]) -> Option<JobProblem> {
+        let settings = &job.settings;
+        let emitted = job.app.map.output.of(job.input.size, 1.0);
+        let written =
+            if settings.reduces == 0 { emitted } else { job.app.reduce.output.of(emitted, 1.0) };
+        let copies = |wanted: u32| f64::from(wanted).min(self.cluster.nodes.len() as f64);
+        let blocks = job.blocks() as f64 * copies(settings.replication)
+            + emitted.max(written) / settings.block_size * copies(job.output_replication());
+        let spills = emitted / settings.spill_size(job.app.record_size).max(Bytes(1));
+        let counts = [
+            (
+                job.maps() as f64 + f64::from(settings.reduces),
+                MOST_TASKS,
+                "tasks",
+                "use larger blocks or fewer reduces",
+            ),
+            (blocks, MOST_BLOCKS, "replicas of blocks", "use larger blocks or less data"),
+            (spills, MOST_SPILLS, "spills", "use a larger sort buffer or less data"),
+        ];
+        counts.into_iter().zip(totals).find_map(|((count, limit, what, remedy), total)| {
+            *total += count;
+            (*total > limit as f64).then_some(JobProblem::TooLarge { what, limit, remedy })
+        })
+    }
+
+    /// The jobs that wait for each job.
+    pub(crate) fn followers(&self) -> Vec<Vec<JobId>> {
+        let mut followers = vec![Vec::new(); self.jobs.len()];
+        for (submission, id) in self.jobs.iter().zip(0..) {
+            submission.after.iter().for_each(|before| followers[before.index()].push(JobId(id)));
+        }
+        followers
+    }
+
+    fn cycle(&self) -> Option<(JobId, JobProblem)> {
+        let followers = self.followers();
+        let mut waits: Vec<usize> = self.jobs.iter().map(|job| job.after.len()).collect();
+        let mut free: Vec<usize> = (0..waits.len()).filter(|&job| waits[job] == 0).collect();
+        while let Some(job) = free.pop() {
+            for follower in &followers[job] {
+                waits[follower.index()] -= 1;
+                free.extend((waits[follower.index()] == 0).then_some(follower.index()));
+            }
+        }
+        // Each job that is left waits for another such, so walking backwards must close a loop.
+        let mut walk = indexmap::IndexSet::new();
+        let mut job = waits.iter().position(|&count| count > 0)?;
+        while walk.insert(job) {
+            job = self.jobs[job]
+                .after
+                .iter()
+                .map(|before| before.index())
+                .find(|&before| waits[before] > 0)?;
+        }
+        let circle = walk.into_iter().skip_while(|&step| step != job).chain([job]);
+        Some((
+            JobId(job as u32),
+            JobProblem::Cycle(circle.map(|job| self.jobs[job].job.name.clone()).collect()),
+        ))
+    }
+}

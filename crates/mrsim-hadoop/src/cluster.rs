@@ -1,0 +1,211 @@
+//! The machines of a cluster.
+
+use std::sync::Arc;
+
+use mrsim_network::{Endpoint, Topology};
+use mrsim_storage::{DiskModel, Hdd, PageCache};
+use mrsim_tasks::{ClusterSettings, Era, Settings};
+use mrsim_units::{Bytes, Frequency};
+
+use crate::schedule::{ContainerKind, Room};
+use crate::{NodeId, RackId};
+
+/// What a node is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// It stores blocks and runs tasks.
+    Both,
+    /// It only stores blocks.
+    Storage,
+    /// It only runs tasks.
+    Compute,
+    /// It does neither, as the master's own node.
+    Master,
+}
+
+impl Role {
+    /// Whether it is a DataNode.
+    pub fn stores(self) -> bool {
+        matches!(self, Self::Both | Self::Storage)
+    }
+
+    /// Whether it runs tasks.
+    pub fn computes(self) -> bool {
+        matches!(self, Self::Both | Self::Compute)
+    }
+}
+
+/// What a disk is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Holds {
+    /// Blocks and intermediate data.
+    Both,
+    /// Blocks.
+    Hdfs,
+    /// Spills and fetched segments.
+    Intermediate,
+}
+
+impl Holds {
+    /// Whether it takes that kind of data.
+    pub fn includes(self, data: Self) -> bool {
+        self == Self::Both || self == data
+    }
+}
+
+/// One disk of a node.
+#[derive(Debug, Clone)]
+pub struct DiskSpec {
+    /// What results call it, such as `main.0`.
+    pub name: String,
+    /// How it behaves.
+    pub model: Arc<dyn DiskModel>,
+    /// What it is for.
+    pub holds: Holds,
+}
+
+/// Hardware that several nodes share.
+#[derive(Debug, Clone)]
+pub struct NodeKind {
+    /// What results call it.
+    pub name: String,
+    /// Its cores.
+    pub cores: u32,
+    /// The speed of each.
+    pub clock: Frequency,
+    /// Its disks.
+    pub disks: Vec<DiskSpec>,
+    /// The memory that tasks leave for files.
+    pub cache: PageCache,
+    /// Its slots, or what it offers to containers. The other fields are not read.
+    pub settings: ClusterSettings,
+}
+
+impl NodeKind {
+    /// A `worker` with 8 cores at 2.5 GHz, one hard disk and 8 GiB of cache.
+    pub fn typical(era: Era) -> Self {
+        Self {
+            name: "worker".to_owned(),
+            cores: 8,
+            clock: Frequency::ghz(2.5),
+            disks: vec![DiskSpec {
+                name: "main.0".to_owned(),
+                model: Arc::new(Hdd::NEARLINE),
+                holds: Holds::Both,
+            }],
+            cache: PageCache::of(Bytes::gib(8)),
+            settings: Settings::defaults(era).cluster,
+        }
+    }
+}
+
+/// One machine.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Node {
+    /// An index into [`Cluster::kinds`].
+    pub kind: usize,
+    /// Its number among its kind.
+    pub number: u32,
+    /// What it is for.
+    pub role: Role,
+}
+
+/// Machines, their network, and the Hadoop that runs on them.
+#[derive(Debug, Clone)]
+pub struct Cluster {
+    /// The kinds of machine.
+    pub kinds: Vec<NodeKind>,
+    /// The machine at each host of the topology.
+    pub nodes: Vec<Node>,
+    /// The network.
+    pub topology: Topology,
+    /// The master hangs from this rack's switch. It moves no bulk data, and never fails.
+    pub master_rack: RackId,
+    /// Whose rules apply.
+    pub era: Era,
+    /// The master's settings.
+    pub settings: ClusterSettings,
+    /// What each DataNode holds besides the jobs' data. It matters only to re-replication.
+    pub stored: Bytes,
+}
+
+impl Cluster {
+    /// One kind of node at every host, with Hadoop's defaults.
+    pub fn uniform(kind: NodeKind, topology: Topology, era: Era) -> Self {
+        let nodes = (0..topology.hosts() as u32)
+            .map(|number| Node { kind: 0, number, role: Role::Both })
+            .collect();
+        let settings = Settings::defaults(era).cluster;
+        Self {
+            kinds: vec![kind],
+            nodes,
+            topology,
+            master_rack: RackId(0),
+            era,
+            settings,
+            stored: Bytes::ZERO,
+        }
+    }
+
+    /// Every node.
+    pub fn ids(&self) -> impl Iterator<Item = NodeId> + Clone + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    /// A node's hardware.
+    pub fn kind_of(&self, node: NodeId) -> &NodeKind {
+        &self.kinds[self.nodes[node.index()].kind]
+    }
+
+    /// What a node is for.
+    pub fn role_of(&self, node: NodeId) -> Role {
+        self.nodes[node.index()].role
+    }
+
+    /// A node's kind and number, such as `worker.3`.
+    pub fn name_of(&self, node: NodeId) -> String {
+        format!("{}.{}", self.kind_of(node).name, self.nodes[node.index()].number)
+    }
+
+    /// The name of a node or a switch.
+    pub fn name_of_endpoint(&self, endpoint: Endpoint) -> String {
+        match endpoint {
+            Endpoint::Host(node) => self.name_of(node),
+            Endpoint::Switch(switch) => self.topology.switch_names()[switch.index()].clone(),
+        }
+    }
+
+    /// What a node offers to tasks.
+    pub fn room_of(&self, node: NodeId) -> Room {
+        let settings = &self.kind_of(node).settings;
+        match self.era {
+            _ if !self.role_of(node).computes() => Room::NONE,
+            Era::Classic => Room::slots(settings.map_slots.into(), settings.reduce_slots.into()),
+            Era::Yarn => self.container(settings.node_memory, settings.node_vcores),
+        }
+    }
+
+    /// What one of a job's containers takes.
+    pub fn container_size(&self, settings: &Settings, kind: ContainerKind) -> Room {
+        match self.era {
+            Era::Classic => Room::slots(
+                (kind == ContainerKind::Map).into(),
+                (kind == ContainerKind::Reduce).into(),
+            ),
+            Era::Yarn => {
+                let (asked, unit) = (
+                    kind.task().map_or(&settings.master, |kind| settings.task(kind)),
+                    self.settings.min_container,
+                );
+                self.container(
+                    Bytes(asked.memory.pieces(unit).max(1).saturating_mul(unit.0)),
+                    asked.vcores,
+                )
+            }
+        }
+    }
+
+    fn container(&self, memory: Bytes, vcores: u32) -> Room {
+        Room::container(memory, if self.settings.count_vcores { vcores.into() } else { 0 })
+    }
+}

@@ -1,0 +1,204 @@
+//! Processors, disks and links as resources of the simulation.
+
+use std::sync::Arc;
+
+use mrsim_history::{Load, ResourceKind, Traffic};
+use mrsim_kernel::{Activity, Precision, ResourceId, Simulation, TimerId};
+use mrsim_network::{LinkId, Network, Route};
+use mrsim_storage::{Extent, Storage};
+use mrsim_units::{Bytes, Duration, Frequency, Time};
+
+use super::event::Event;
+use crate::{Cluster, Holds, Model, NodeId};
+
+pub(super) struct Machine {
+    pub cpu: ResourceId,
+    pub clock: Frequency,
+    /// The share of their speed that its cores and disks have now.
+    pub speed: f64,
+    pub storage: Storage,
+    pub alive: bool,
+    /// The working disks for each kind of data.
+    pub hdfs: Disks,
+    pub scratch: Disks,
+    /// How often each disk has lost its intermediate files.
+    pub wipes: Vec<u32>,
+}
+
+impl Machine {
+    /// The disk for the next intermediate file, and how often it has been wiped.
+    pub(super) fn next_scratch_disk(&mut self) -> (u16, u32) {
+        let disk = self.scratch.next();
+        (disk, self.wipes[usize::from(disk)])
+    }
+}
+
+/// Disks that are used in turn.
+#[derive(Default)]
+pub(super) struct Disks {
+    pub working: Vec<u16>,
+    turn: usize,
+}
+
+impl Disks {
+    /// A node without a working disk is taken out of service before it is asked.
+    #[inline]
+    pub(super) fn next(&mut self) -> u16 {
+        self.turn = if self.turn + 1 < self.working.len() { self.turn + 1 } else { 0 };
+        self.working.get(self.turn).copied().unwrap_or(0)
+    }
+}
+
+pub(super) struct Hardware {
+    pub sim: Simulation<Event>,
+    pub network: Network,
+    pub machines: Vec<Machine>,
+    pub traffic: Traffic,
+    /// The timers that are set and not routine.
+    expected: usize,
+}
+
+/// What an event is to the count of expected ones.
+fn expectation(event: Event) -> usize {
+    usize::from(!event.is_routine())
+}
+
+impl Hardware {
+    pub(super) fn new(model: &Model) -> Self {
+        let mut sim = Simulation::new(if model.exact { Precision::Exact } else { Precision::Fast });
+        let machine = |node| {
+            let kind = model.cluster.kind_of(node);
+            let holding = |data| {
+                let working = (0..kind.disks.len() as u16)
+                    .filter(|&disk| kind.disks[usize::from(disk)].holds.includes(data));
+                Disks { working: working.collect(), turn: 0 }
+            };
+            Machine {
+                cpu: sim.add_resource(f64::from(kind.cores)),
+                clock: kind.clock,
+                speed: 1.0,
+                storage: Storage::new(
+                    kind.disks.iter().map(|disk| Arc::clone(&disk.model)),
+                    kind.cache,
+                    &mut sim,
+                ),
+                alive: true,
+                hdfs: holding(Holds::Hdfs),
+                scratch: holding(Holds::Intermediate),
+                wipes: vec![0; kind.disks.len()],
+            }
+        };
+        let machines = model.cluster.ids().map(machine).collect();
+        let network = Network::new(model.cluster.topology.clone(), &mut sim);
+        Self { sim, network, machines, traffic: Traffic::default(), expected: 0 }
+    }
+
+    pub(super) fn at(&mut self, time: Time, event: Event) -> TimerId {
+        self.expected += expectation(event);
+        self.sim.schedule(time, event)
+    }
+
+    pub(super) fn after(&mut self, delay: Duration, event: Event) -> TimerId {
+        self.at(self.sim.now() + delay, event)
+    }
+
+    pub(super) fn cancel(&mut self, timer: TimerId) {
+        self.expected -= self.sim.cancel(timer).map_or(0, expectation);
+    }
+
+    pub(super) fn step(&mut self) -> Option<Event> {
+        let running = self.sim.activities();
+        let event = self.sim.step()?;
+        if self.sim.activities() == running {
+            self.expected -= expectation(event);
+        }
+        Some(event)
+    }
+
+    /// Whether nothing but routine is going to happen.
+    pub(super) fn is_idle(&self) -> bool {
+        self.expected == 0 && self.sim.activities() == 0
+    }
+
+    /// The way for data between two nodes, if the far one lives and can be reached.
+    #[inline]
+    pub(super) fn route(&mut self, from: NodeId, to: NodeId, flow: u64) -> Option<Route> {
+        let both_alive = self.machines[from.index()].alive && self.machines[to.index()].alive;
+        self.network.route(from, to, flow).ok().filter(|_| both_alive)
+    }
+
+    /// Sends an activity's bytes along a route, and counts them under `purpose`.
+    #[inline]
+    pub(super) fn send(
+        &mut self,
+        ends: [NodeId; 2],
+        route: &Route,
+        activity: &mut Activity,
+        purpose: fn(&mut Traffic) -> &mut Bytes,
+    ) {
+        if ends[0] != ends[1] {
+            let (size, topology) = (Bytes(activity.amount() as u64), self.network.topology());
+            *purpose(&mut self.traffic) += size;
+            if topology.rack_of(ends[0]) != topology.rack_of(ends[1]) {
+                self.traffic.between_racks += size;
+            }
+            self.network.carry(route, activity);
+        }
+    }
+
+    #[inline]
+    pub(super) fn read(
+        &mut self,
+        node: NodeId,
+        disk: u16,
+        written: Extent,
+        request: Bytes,
+        activity: &mut Activity,
+    ) {
+        self.machines[node.index()].storage.read(disk.into(), written, request, activity);
+    }
+
+    #[inline]
+    pub(super) fn write(&mut self, node: NodeId, disk: u16, activity: &mut Activity) -> Extent {
+        self.machines[node.index()].storage.write(
+            disk.into(),
+            activity,
+            &mut self.sim,
+            Event::Flushed(node, disk),
+        )
+    }
+
+    pub(super) fn flush(&mut self, node: NodeId, disk: u16) {
+        self.machines[node.index()].storage.flush(
+            disk.into(),
+            &mut self.sim,
+            Event::Flushed(node, disk),
+        );
+    }
+
+    pub(super) fn loads(&self, cluster: &Cluster) -> Vec<Load> {
+        let mut loads = Vec::new();
+        let mut add = |kind, resource, capacity: f64, name: &dyn Fn() -> String| {
+            let busy = Duration::from_secs_f64(self.sim.work_done(resource) / capacity);
+            loads.extend((busy > Duration::ZERO).then(|| Load { kind, name: name(), busy }));
+        };
+        for (node, machine) in cluster.ids().zip(&self.machines) {
+            let kind = cluster.kind_of(node);
+            add(ResourceKind::Cpu, machine.cpu, f64::from(kind.cores), &|| cluster.name_of(node));
+            for (disk, spec) in machine.storage.disks().zip(&kind.disks) {
+                add(ResourceKind::Disk, disk.resource(), 1.0, &|| {
+                    format!("{} {}", cluster.name_of(node), spec.name)
+                });
+            }
+        }
+        for link in (0..2 * cluster.topology.cables().len() as u32).map(LinkId) {
+            let capacity =
+                cluster.topology.cables()[link.cable().index()].wire.bandwidth.bytes_per_second();
+            let name = || {
+                cluster.topology.ends(link).map(|end| cluster.name_of_endpoint(end)).join(" -> ")
+            };
+            add(ResourceKind::Link, self.network.resource(link), capacity, &name);
+        }
+        loads
+    }
+}

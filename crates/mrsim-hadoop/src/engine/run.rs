@@ -1,0 +1,179 @@
+//! The event loop.
+
+use mrsim_history::{Cause, History, Host, Outcome, Telemetry};
+use mrsim_units::{Duration, Time};
+
+use super::Engine;
+use super::event::Event;
+use crate::schedule::{ContainerKind, Scheduler, View};
+use crate::{Error, Model};
+
+/// A run is stuck once nothing but routine has happened for this long.
+const PATIENCE: Duration = Duration::from_secs(3600);
+
+/// How far a run has come.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Progress {
+    /// The simulated time.
+    pub now: Time,
+    /// The tasks that have succeeded.
+    pub tasks_done: u64,
+    /// The tasks of all jobs.
+    pub tasks: u64,
+}
+
+/// A simulation in progress, for callers that want to watch it. [`Model::simulate`] does it all.
+pub struct Run<'m> {
+    engine: Engine<'m>,
+    scheduler: Box<dyn Scheduler>,
+    /// When something other than routine last happened, or was still going to.
+    last_sign_of_life: Time,
+}
+
+impl<'m> Run<'m> {
+    /// A run at time zero.
+    ///
+    /// # Errors
+    /// If the model fails [`Model::check`].
+    pub fn new(model: &'m Model) -> Result<Self, Error> {
+        model.check()?;
+        Ok(Self {
+            engine: Engine::new(model),
+            scheduler: model.scheduler.make(),
+            last_sign_of_life: Time::ZERO,
+        })
+    }
+
+    /// Simulates up to so many events, and returns whether any job is left.
+    ///
+    /// # Errors
+    /// If a policy breaks a rule, or the run cannot end.
+    pub fn advance(&mut self, events: u64) -> Result<bool, Error> {
+        for _ in 0..events {
+            if self.engine.workload.jobs_left == 0 || self.engine.error.is_some() {
+                break;
+            }
+            let idle = self.engine.hardware.is_idle();
+            match self
+                .engine
+                .hardware
+                .step()
+                .filter(|_| !idle || self.engine.now() - self.last_sign_of_life < PATIENCE)
+            {
+                Some(event) => self.handle(event),
+                None => {
+                    return Err(Error::Stalled {
+                        at: self.last_sign_of_life,
+                        why: self.who_waits(),
+                    });
+                }
+            }
+            let engine = &mut self.engine;
+            if !idle {
+                self.last_sign_of_life = engine.now();
+            }
+            if engine.heartbeats.changed {
+                let offers = !engine.books.wanted_sizes.is_empty() && !engine.heartbeats.resting;
+                engine.heartbeats.arm(offers || !engine.chores.is_empty(), &mut engine.hardware);
+            }
+        }
+        self.engine.error.clone().map_or(Ok(self.engine.workload.jobs_left > 0), Err)
+    }
+
+    /// How far it has come.
+    pub fn progress(&self) -> Progress {
+        let workload = &self.engine.workload;
+        Progress { now: self.engine.now(), tasks_done: workload.tasks_done, tasks: workload.tasks }
+    }
+
+    /// What the scheduler would see now.
+    pub fn view(&self) -> View<'_> {
+        View(&self.engine)
+    }
+
+    /// Simulates whatever is left.
+    ///
+    /// # Errors
+    /// As [`Self::advance`].
+    pub fn finish(mut self) -> Result<History, Error> {
+        self.advance(u64::MAX)?;
+        let (engine, cluster) = (&self.engine, &self.engine.model.cluster);
+        let host = |node| Host {
+            name: cluster.name_of(node),
+            rack: Some(format!("rack.{}", cluster.topology.rack_of(node).0)),
+        };
+        let (hosts, loads) = (cluster.ids().map(host).collect(), engine.hardware.loads(cluster));
+        let telemetry =
+            Telemetry { loads, traffic: engine.hardware.traffic, incidents: self.engine.incidents };
+        Ok(History {
+            hosts,
+            jobs: self.engine.workload.records.into_iter().flatten().collect(),
+            telemetry: Some(telemetry),
+        })
+    }
+
+    fn handle(&mut self, event: Event) {
+        let (engine, scheduler) = (&mut self.engine, self.scheduler.as_mut());
+        match event {
+            Event::Submit(job) => engine.submit(job),
+            Event::Sweep(node) => {
+                engine.heartbeats.swept();
+                engine.heartbeat(node, scheduler);
+            }
+            Event::Beat(node) => engine.heartbeat(node, scheduler),
+            Event::Review => engine.review(scheduler),
+            Event::MasterUp(job, number) => engine.master_up(job, number),
+            Event::MasterBeat(job) => engine.master_beat(job, scheduler),
+            Event::Speculate(job, kind) => engine.speculate(job, kind),
+            Event::Begin(attempt) => engine.begin(attempt),
+            Event::Part(attempt, part) => engine.part_ended(attempt, part),
+            Event::Report(attempt) => engine.report(attempt),
+            Event::TimedOut(attempt) => {
+                engine.end_attempt(attempt, Outcome::Failed(Some(Cause::Timeout)))
+            }
+            Event::Flushed(node, disk) => engine.hardware.flush(node, disk),
+            Event::Poll(attempt) => engine.poll(attempt),
+            Event::Fetch(attempt, host) => engine.fetch_ended(attempt, host),
+            Event::Unfetchable { job, map, host, reports } => {
+                engine.hear_of_failed_fetch(job, map, host, reports)
+            }
+            Event::Strike(fault, _) => engine.strike(fault),
+            Event::Heal(damage) => engine.heal(damage),
+            Event::Expire(node, outage) => engine.expire_if_silent(node, outage),
+            Event::DataNodeDead(node, outage) => engine.bury_if_silent(node, outage),
+            Event::Replicate => engine.replicate(),
+            Event::Copied(copy) => engine.copied(copy),
+        }
+    }
+
+    fn who_waits(&self) -> String {
+        let view = self.view();
+        let Some(first) = view.all_waiting().next().or_else(|| view.jobs().next()) else {
+            return "the next job is submitted beyond the clock's range of 584 years".to_owned();
+        };
+        let wanted = |kind: ContainerKind| {
+            format!("{} × {} for its {kind}", first.wants(kind), first.size(kind))
+        };
+        let wants: Vec<_> = first.requests().map(wanted).collect();
+        let (total, queue) = (view.total(), first.queue());
+        let what = match wants.is_empty() {
+            true if first.running().next().is_some() => {
+                return format!(
+                    "the tasks of job {:?} never end; is the hardware too slow, or a task hung without a timeout?",
+                    first.job().name
+                );
+            }
+            true => "a free slot or container".to_owned(),
+            false => wants.join(" and "),
+        };
+        format!(
+            "job {:?} waits for {what}, and the scheduler {:?} finds no place; {} live nodes offer {total}, and queue {:?} holds {} of at most {}",
+            first.job().name,
+            self.engine.model.scheduler.name(),
+            view.nodes(),
+            queue.spec().name,
+            queue.held(),
+            total.scaled(queue.max()),
+        )
+    }
+}

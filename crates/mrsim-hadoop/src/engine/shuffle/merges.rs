@@ -1,0 +1,67 @@
+//! The two threads that merge while a reduce fetches, and the end of its shuffle.
+
+use mrsim_tasks::{Phase, Step};
+use mrsim_units::Bytes;
+
+use crate::engine::{AttemptId, Engine};
+
+const MEMORY_LANE: usize = 1;
+const FILE_LANE: usize = 2;
+
+impl Engine<'_> {
+    pub(super) fn start_merges(&mut self, id: AttemptId) {
+        for lane in [MEMORY_LANE, FILE_LANE] {
+            let starts = self.with_shuffle(id, |fetcher, shuffle| {
+                // A merge of files is passed on only once the merges that write them have ended.
+                let mut next = || {
+                    if lane == FILE_LANE {
+                        return shuffle.file_merges.pop_front();
+                    }
+                    while shuffle.memory_merge.is_none() {
+                        match shuffle.buffer.next_merge()? {
+                            merge if merge.frees() > Bytes::ZERO => {
+                                shuffle.memory_merge = Some(merge)
+                            }
+                            merge => shuffle.file_merges.push_back(merge),
+                        }
+                    }
+                    shuffle.memory_merge
+                };
+                let steps = &mut fetcher.process.lanes[lane].steps;
+                steps.is_none()
+                    && next()
+                        .map(|merge| *steps = Some(Box::new(merge.steps(&fetcher.job.job))))
+                        .is_some()
+            });
+            if starts == Some(true) {
+                self.run_lane(id, lane);
+            }
+        }
+    }
+
+    pub(in crate::engine) fn merge_ended(&mut self, id: AttemptId, lane: usize) {
+        self.with_shuffle(id, |_, shuffle| {
+            shuffle.memory_used -= shuffle
+                .memory_merge
+                .take_if(|_| lane == MEMORY_LANE)
+                .map_or(Bytes::ZERO, |merge| merge.frees());
+        });
+        self.keep_fetching(id);
+    }
+
+    /// Everything is fetched. The shuffle ends when the merges have too.
+    pub(super) fn end_shuffle(&mut self, id: AttemptId) {
+        let (now, attempt) = (self.now(), &mut self.attempts[id]);
+        let Some(process) = attempt.process.as_deref_mut() else { return };
+        let merging =
+            [MEMORY_LANE, FILE_LANE].iter().any(|&lane| process.lanes[lane].steps.is_some());
+        if let Some(shuffle) = process.shuffle.take_if(|_| !merging) {
+            attempt.record.shuffle_end = Some(now);
+            let (counters, steps) = shuffle.buffer.finish(shuffle.partition.output);
+            process.counters += &counters;
+            let wrap_up =
+                Step::compute(Phase::WrapUp, self.jobs[attempt.job].job.app.reduce.wrap_up);
+            self.resume_after_fetch(id, Box::new(steps.chain([wrap_up])));
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! How map output gets to the reduces.
+//!
+//! A reduce's partition comes in *parcels*, each from one map's host. Fetch by fetch, there is a
+//! parcel for each map. Aggregated, there are fewer and larger ones, from maps that are evenly
+//! spread over the order in which they finished; every reduce samples other maps, so each host
+//! still serves its own output's worth, at the time at which it would have. Both use the same
+//! fetchers, which therefore collide in the same way.
+
+mod failures;
+mod fetch;
+mod merges;
+mod outputs;
+
+use std::collections::VecDeque;
+
+use mrsim_kernel::{ActivityId, TimerId, random::Stream};
+use mrsim_tasks::{Merge, ShuffleBuffer};
+use mrsim_units::{Bytes, Time};
+use smallvec::SmallVec;
+
+pub(super) use outputs::Outputs;
+use outputs::{Parcel, Partition};
+
+use super::Map;
+use super::hardware::Hardware;
+use crate::NodeId;
+
+/// A reduce has one connection to a host at a time.
+#[derive(Debug, Clone, Copy)]
+enum Connection {
+    /// The host is on the list of those to turn to.
+    Ready,
+    /// Its first so many parcels are under way, and so much of the buffer is kept for them.
+    Fetching {
+        parcels: usize,
+        reserved: Bytes,
+        activity: ActivityId,
+    },
+    /// The fetch will fail when the timer fires: while reading, or else while connecting.
+    Failing {
+        timer: TimerId,
+        reading: bool,
+    },
+    BackingOff(TimerId),
+}
+
+/// A host with parcels for the reduce.
+struct Source {
+    parcels: SmallVec<[Parcel; 2]>,
+    connection: Connection,
+    /// The fetches of its first parcel that have failed, and whether the master was told.
+    failures: u32,
+    reported: bool,
+}
+
+/// One reduce's shuffle.
+pub(super) struct Shuffle {
+    partition: Partition,
+    /// The parcels that it has heard of, and those that it has.
+    known: u32,
+    fetched: u32,
+    sources: Map<NodeId, Source>,
+    ready: VecDeque<NodeId>,
+    /// Parcels whose maps are being run again.
+    homeless: Vec<Parcel>,
+    /// Connections that are fetching or failing.
+    open: u32,
+    failed_fetches: u32,
+    draws: Stream,
+
+    buffer: ShuffleBuffer,
+    /// Memory that is full or kept for a fetch.
+    memory_used: Bytes,
+    /// The merge of memory that is running, and the merges of files that wait.
+    memory_merge: Option<Merge>,
+    file_merges: VecDeque<Merge>,
+
+    /// It polls for finished maps on a beat that starts here.
+    started: Time,
+    last_fetch: Time,
+    poll_set: bool,
+    /// Whether it is on the job's list of those that wait for more output.
+    listed: bool,
+    /// Since when it sleeps for lack of anything to fetch.
+    idle_since: Option<Time>,
+}
+
+impl Shuffle {
+    pub(super) fn share_fetched(&self) -> f64 {
+        f64::from(self.fetched) / f64::from(self.partition.parcels)
+    }
+
+    pub(super) fn stop(self, hardware: &mut Hardware) {
+        self.sources.values().for_each(|source| source.connection.close(hardware));
+    }
+}
+
+impl Connection {
+    fn close(self, hardware: &mut Hardware) {
+        match self {
+            Self::Ready => {}
+            Self::Fetching { activity, .. } => drop(hardware.sim.abort(activity)),
+            Self::Failing { timer, .. } | Self::BackingOff(timer) => hardware.cancel(timer),
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! A job's finished maps, and how each reduce's partition is cut into parcels from them.
+
+use std::{cmp::Reverse, collections::BinaryHeap, sync::Arc};
+
+use mrsim_kernel::random::name_key;
+use mrsim_storage::Extent;
+use mrsim_tasks::{Data, Job, TaskKind};
+use mrsim_units::{Bytes, Time};
+
+use crate::engine::job::{MapWork, weights};
+use crate::engine::runner::Process;
+use crate::engine::{AttemptId, Engine};
+use crate::{JobId, Model, NodeId, ShuffleMode};
+
+/// With fewer fetches than this in all, aggregating saves nothing worth having.
+const FEW_FETCHES: u64 = 20_000;
+/// An aggregated reduce makes at least so many fetches on each of its connections.
+const ROUNDS: f64 = 16.0;
+/// Steps of this size never repeat, and cover `[0, 1)` evenly.
+const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
+
+/// A map's output on its host.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct MapFile {
+    pub host: NodeId,
+    pub disk: u16,
+    /// How often that disk had been wiped when this was written.
+    pub wipes: u32,
+    pub written: Extent,
+    /// The attempt that wrote it, in the job's record.
+    pub attempt: usize,
+    /// How many failed fetches of it the master has heard of.
+    pub reports: u32,
+}
+
+/// A map's first success.
+struct Finished {
+    map: u32,
+    at: Time,
+    /// The output of all maps up to and including it.
+    end: u64,
+}
+
+/// The `number`th piece of a partition, which `map`'s host serves.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Parcel {
+    pub number: u32,
+    pub map: u32,
+}
+
+/// What one reduce fetches.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Partition {
+    data: Data,
+    pub parcels: u32,
+    /// What the reduce function writes.
+    pub output: Bytes,
+    /// Where in each stretch of the output it takes its sample, if it is aggregated.
+    phase: Option<f64>,
+}
+
+#[derive(Default)]
+pub(in crate::engine) struct Outputs {
+    total: Data,
+    partitions: Vec<Partition>,
+    log: Vec<Finished>,
+    pub(super) files: Vec<Option<MapFile>>,
+    /// Reduces that wait for the output to reach a position.
+    pub(super) listeners: BinaryHeap<Reverse<(u64, AttemptId)>>,
+    /// Reduces that wait for maps to be run again.
+    pub(super) bereft: Vec<AttemptId>,
+}
+
+impl Outputs {
+    pub(in crate::engine) fn new(job: &Arc<Job>, maps: &[MapWork], model: &Model) -> Self {
+        let (settings, reduces) = (&job.settings, job.settings.reduces as usize);
+        if reduces == 0 {
+            return Self::default();
+        }
+        let sums = |(total, payload), plan: mrsim_tasks::MapPlan| {
+            (total + plan.output(), payload + plan.payload())
+        };
+        let (total, payload) =
+            maps.iter().map(|map| map.plan(job)).fold((Data::default(), Bytes::ZERO), sums);
+        let aggregated = !model.exact
+            && match model.shuffle {
+                ShuffleMode::Auto => (maps.len() * reduces) as u64 > FEW_FETCHES,
+                mode => mode == ShuffleMode::Aggregated,
+            };
+        let mut draws = model.seed.stream("partitions", [name_key(&job.name), 0]);
+        let (offset, mut to) = (draws.uniform(), 0.0);
+        let partition = |(number, weight): (usize, f64)| {
+            let from = to;
+            to = if number + 1 == reduces { 1.0 } else { from + weight / reduces as f64 };
+            let data = total.slice(from, to);
+            let output =
+                Data { bytes: job.app.reduce.output.of(payload, draws.uniform()), records: 0 }
+                    .slice(from, to)
+                    .bytes;
+            // Enough parcels for luck to even out, for those under way to be small beside the
+            // buffer, and for every map to serve at least two reduces.
+            let rounds = ROUNDS.max(2.0 * (data.bytes / settings.shuffle_buffer()));
+            let enough = f64::max(
+                rounds * f64::from(settings.parallel_fetches),
+                2.0 * maps.len() as f64 * (to - from),
+            );
+            let sampled = aggregated && enough < maps.len() as f64;
+            let parcels = if sampled { enough as u32 } else { maps.len() as u32 };
+            Partition {
+                data,
+                parcels,
+                output,
+                phase: sampled.then_some(offset + f64::midpoint(from, to)),
+            }
+        };
+        let partitions = weights(job, TaskKind::Reduce, reduces, model.seed)
+            .into_iter()
+            .enumerate()
+            .map(partition)
+            .collect();
+        Self { total, partitions, files: vec![None; maps.len()], ..Self::default() }
+    }
+
+    pub(super) fn partition(&self, reduce: u32) -> Partition {
+        self.partitions[reduce as usize]
+    }
+
+    fn start_of(&self, entry: usize) -> u64 {
+        entry.checked_sub(1).map_or(0, |before| self.log[before].end)
+    }
+
+    /// The byte of the output whose map serves a parcel. After the last parcel comes the very last
+    /// byte, since no shuffle ends before all maps have.
+    pub(super) fn position(&self, partition: &Partition, number: u32) -> u64 {
+        let last = self.total.bytes.0 - 1;
+        match partition.phase {
+            _ if number >= partition.parcels => last,
+            None => self.start_of(number as usize),
+            Some(phase) => {
+                let within = (phase + f64::from(number) * GOLDEN_RATIO) % 1.0;
+                last.min(
+                    ((f64::from(number) + within) / f64::from(partition.parcels) * last as f64)
+                        as u64,
+                )
+            }
+        }
+    }
+
+    /// The map that serves a parcel and when it finished, if it has.
+    pub(super) fn server(&self, partition: &Partition, number: u32) -> Option<(u32, Time)> {
+        let entry = match partition.phase {
+            None => self.log.get(number.min(partition.parcels - 1) as usize),
+            Some(_) => {
+                let position = self.position(partition, number);
+                self.log.get(self.log.partition_point(|entry| entry.end <= position))
+            }
+        };
+        entry.map(|entry| (entry.map, entry.at))
+    }
+
+    /// What a parcel holds, and of how many maps that is the share.
+    pub(super) fn contents(&self, partition: &Partition, parcel: Parcel) -> (Data, u64) {
+        let (number, parcels, maps) =
+            (u64::from(parcel.number), u64::from(partition.parcels), self.files.len() as u64);
+        let share_before = |number: u64| match partition.phase {
+            None => self.start_of(number as usize) as f64 / self.total.bytes.as_f64(),
+            Some(_) => (number * maps / parcels) as f64 / maps as f64,
+        };
+        let segments = (number + 1) * maps / parcels - number * maps / parcels;
+        (partition.data.slice(share_before(number), share_before(number + 1)), segments)
+    }
+}
+
+impl Engine<'_> {
+    /// Offers the output of a map that has just succeeded to the reduces.
+    pub(in crate::engine) fn publish_output(
+        &mut self,
+        id: JobId,
+        map: u32,
+        host: NodeId,
+        process: &Process,
+    ) {
+        let (now, job) = (self.now(), &mut self.jobs[id]);
+        let (outputs, attempt) = (&mut job.outputs, job.record.attempts.len() - 1);
+        // A map without output has written nothing but its index.
+        let wrote = process.files != Extent::COLD;
+        let (disk, wipes) = if wrote {
+            process.last_disk
+        } else {
+            self.hardware.machines[host.index()].next_scratch_disk()
+        };
+        outputs.files[map as usize] =
+            Some(MapFile { host, disk, wipes, written: process.last_file, attempt, reports: 0 });
+        let mut woken = Vec::new();
+        if job.tasks.map.list[map as usize].counted {
+            woken = std::mem::take(&mut outputs.bereft);
+        } else {
+            let end = outputs.start_of(outputs.log.len())
+                + job.maps[map as usize].plan(&job.job).output().bytes.0;
+            outputs.log.push(Finished { map, at: now, end });
+            while let Some(&Reverse((_, reduce))) =
+                outputs.listeners.peek().filter(|first| first.0.0 < end)
+            {
+                outputs.listeners.pop();
+                woken.push(reduce);
+            }
+        }
+        woken.into_iter().for_each(|reduce| self.hear_of_output(reduce));
+    }
+}

@@ -1,0 +1,88 @@
+//! Why a model cannot be run to its end.
+
+use mrsim_units::Time;
+
+use crate::JobId;
+use crate::schedule::{ContainerKind, Room};
+
+/// Why a job can never run.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum JobProblem {
+    /// No node could hold one of its containers, even if empty.
+    #[error(
+        "its {kind} needs {size}, but no node offers that; ask for less, or have the nodes offer more"
+    )]
+    FitsNoNode {
+        /// Which container.
+        kind: ContainerKind,
+        /// What it needs.
+        size: Room,
+    },
+    /// One of its containers is larger than YARN allows.
+    #[error("its {kind} needs {size}; ask for less, or raise yarn.scheduler.maximum-allocation-mb")]
+    OverMaximum {
+        /// Which container.
+        kind: ContainerKind,
+        /// What it needs.
+        size: Room,
+    },
+    /// It waits for itself, through these jobs.
+    #[error("it waits for itself ({}); take one of these out of `after`", .0.join(" after "))]
+    Cycle(Vec<String>),
+    /// It takes the model past one of its limits.
+    #[error("it takes the run past the limit of {limit} {what}; {remedy}")]
+    TooLarge {
+        /// What there is too much of.
+        what: &'static str,
+        /// How much there may be.
+        limit: u64,
+        /// What helps.
+        remedy: &'static str,
+    },
+    /// Its layout cannot be had on this cluster.
+    #[error("{0}")]
+    Layout(&'static str),
+    /// It refers to a queue that takes no jobs.
+    #[error(
+        "its queue has queues of its own, or does not exist; submit it to one without children"
+    )]
+    Queue,
+}
+
+/// Why a model cannot be run to its end.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The parts of the model do not fit together.
+    #[error("{0}")]
+    Model(String),
+    /// A job can never run.
+    #[error("job {name:?} cannot run: {problem}")]
+    Job {
+        /// Which.
+        id: JobId,
+        /// Its name.
+        name: String,
+        /// Why.
+        problem: JobProblem,
+    },
+    /// A policy asked for something that is not allowed.
+    #[error("at {at}, the {role} {policy:?} broke a rule: {rule}")]
+    Illegal {
+        /// When.
+        at: Time,
+        /// `scheduler`, `placement` or `speculator`.
+        role: &'static str,
+        /// The policy's name.
+        policy: String,
+        /// What it asked for, and the rule against that.
+        rule: String,
+    },
+    /// Jobs are left, but nothing will get them further.
+    #[error("the run is stuck at {at}: {why}")]
+    Stalled {
+        /// Since when.
+        at: Time,
+        /// What waits for what.
+        why: String,
+    },
+}

@@ -1,0 +1,62 @@
+//! First in, first out.
+
+use mrsim_tasks::{Era, TaskKind};
+
+use super::{Decision, Offer, QueueId, Scheduler, Supply, Verdict, View};
+
+/// Jobs by priority and then by submission. Nothing waits for locality.
+///
+/// In classic it spreads tasks over the nodes, and a heartbeat grants at most one map from
+/// another rack and one reduce. In YARN it fills each node at once.
+#[derive(Debug, Clone, Copy)]
+pub struct Fifo;
+
+impl Scheduler for Fifo {
+    fn offer(&mut self, view: &View, offer: &Offer) -> Decision {
+        let serve = |&supply: &Supply| {
+            if !classic_allows(view, offer, supply)
+                || supply == Supply::MapSlots && keeps_slots_spare(view, offer)
+            {
+                return Verdict::NotHere;
+            }
+            Verdict::first(view.waiting(supply).flat_map(|job| {
+                let kinds = job
+                    .requests()
+                    .filter(move |&kind| supply.serves(kind) && !job.is_surplus_master(kind));
+                let launch = move |kind| Verdict::Decided(Decision::Launch(job.id(), kind));
+                kinds.map(move |kind| {
+                    job.refusal(kind, offer.node).map_or(launch(kind), Verdict::from)
+                })
+            }))
+        };
+        Verdict::first(Supply::of(view.era()).iter().map(serve)).into()
+    }
+}
+
+/// Whether a classic heartbeat may grant one more slot: maps come first, up to one that is remote,
+/// and then one reduce.
+pub(super) fn heartbeat_allows(offer: &Offer, supply: Supply) -> bool {
+    match supply {
+        Supply::MapSlots => offer.remote_maps == 0 && offer.reduces == 0,
+        Supply::ReduceSlots => offer.reduces == 0,
+        Supply::Containers => true,
+    }
+}
+
+/// The same, where no node may be fuller than the cluster would be with all unfinished tasks.
+pub(super) fn classic_allows(view: &View, offer: &Offer, supply: Supply) -> bool {
+    let kind = if supply == Supply::MapSlots { TaskKind::Map } else { TaskKind::Reduce };
+    let below_mean_load = || {
+        let slots = view.room(offer.node).slots_for(kind);
+        let limit = (slots * view.unfinished(kind)).div_ceil(view.total().slots_for(kind).max(1));
+        slots - view.free(offer.node).slots_for(kind) < limit.min(slots)
+    };
+    view.era() == Era::Yarn || heartbeat_allows(offer, supply) && below_mean_load()
+}
+
+/// A nearly full cluster grants one map a heartbeat, to leave room for failed and slow ones.
+fn keeps_slots_spare(view: &View, offer: &Offer) -> bool {
+    let running = view.queue(QueueId::ROOT).held().slots_for(TaskKind::Map) - u64::from(offer.maps);
+    let spare = view.room(offer.node).slots_for(TaskKind::Map).min(view.maps() / 100);
+    offer.maps > 0 && view.nodes() > 3 && running + spare >= view.total().slots_for(TaskKind::Map)
+}

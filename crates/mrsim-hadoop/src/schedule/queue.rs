@@ -1,0 +1,71 @@
+//! Queues, which the Fair scheduler calls pools.
+
+/// An index into [`Model::queues`](crate::Model::queues).
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct QueueId(pub u32);
+
+impl QueueId {
+    /// The queue that holds all others.
+    pub const ROOT: Self = Self(0);
+    /// The one queue of a new [`Model`](crate::Model).
+    pub const DEFAULT: Self = Self(1);
+
+    /// The number, for indexing.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// How the jobs of one queue share it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum JobOrder {
+    /// By priority, then by submission.
+    Fifo,
+    /// The job that holds least goes first.
+    Fair,
+}
+
+/// A share of the cluster. Each scheduler reads the fields that it has a use for.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Queue {
+    /// What results call it.
+    pub name: String,
+    /// The queue that holds it; none for the root.
+    pub parent: Option<QueueId>,
+    /// The most of its parent's maximum that it may hold, under any scheduler.
+    pub max: f64,
+    /// Capacity: the share of its parent that it is guaranteed. Queues without one split what
+    /// their siblings leave.
+    pub capacity: Option<f64>,
+    /// Capacity: how many times the queue's guarantee one user may hold.
+    pub user_limit_factor: f64,
+    /// Capacity: the share of the queue that each user may hold, however many others wait.
+    pub min_user_share: f64,
+    /// Fair: its weight among its siblings.
+    pub weight: f64,
+    /// Fair: the share of the cluster that it gets before weights count.
+    pub min_share: f64,
+    /// The share of it that ApplicationMasters may hold; the scheduler's default if unset.
+    pub master_share: Option<f64>,
+    /// How its jobs share it; the scheduler's default if unset.
+    pub order: Option<JobOrder>,
+}
+
+impl Queue {
+    /// A queue with Hadoop's defaults.
+    pub fn new(name: impl Into<String>, parent: Option<QueueId>) -> Self {
+        Self {
+            name: name.into(),
+            parent,
+            max: 1.0,
+            capacity: None,
+            user_limit_factor: 1.0,
+            min_user_share: 1.0,
+            weight: 1.0,
+            min_share: 0.0,
+            master_share: None,
+            order: None,
+        }
+    }
+}
