@@ -1,0 +1,235 @@
+//! The topology, and which of its hosts each node is.
+
+use mrsim_hadoop::NodeId;
+use mrsim_network::{Disconnected, Endpoint, GraphBuilder, Topology, Tree, Wire, fill_racks};
+use mrsim_units::{Duration, Rate};
+
+use super::Builder;
+use super::cluster::Hosts;
+use crate::Error;
+use crate::format::{Positive, Real, Shape};
+use crate::source::At;
+
+const MOST_LEVELS: usize = 20;
+
+/// A cable upwards from `count` cables below: as fast as given, or else by the oversubscription.
+fn uplink(
+    below: Wire,
+    count: u32,
+    rate: Option<Positive<Rate>>,
+    oversubscription: Option<Positive<Real>>,
+) -> Wire {
+    let by_ratio =
+        below.bandwidth * (f64::from(count) / oversubscription.map_or(1.0, |ratio| ratio.0.0));
+    Wire { bandwidth: rate.map_or(by_ratio, |rate| rate.0), ..below }
+}
+
+impl Builder<'_> {
+    pub(super) fn network(&self, counts: &[u32]) -> Result<(Topology, Hosts), Error> {
+        let (table, total) = (&self.file.network, counts.iter().sum::<u32>());
+        let link = Wire {
+            bandwidth: table.link.map_or(Rate::gbps(10.0), |rate| rate.0),
+            latency: table.latency.unwrap_or(Duration::from_micros(150)),
+        };
+        let rack_size = table.rack_size.map(|size| size.0);
+        let racked = table.uplink.is_some()
+            || table.oversubscription.is_some()
+            || rack_size.is_some()
+            || !table.levels.is_empty();
+        let implied = match () {
+            () if !table.switches.is_empty() || !table.links.is_empty() => Shape::Graph,
+            () if racked => Shape::Tree,
+            () => Shape::Star,
+        };
+        let rack_uplink = |size| {
+            let [rate, ratio] = ["uplink", "oversubscription"]
+                .map(|key| self.source.override_of(&At::of(["network", key])));
+            match (table.uplink, table.oversubscription) {
+                (Some(_), Some(_)) if rate == ratio => self.fail(
+                    &At::of(["network", "oversubscription"]),
+                    "this and `uplink` say the same thing; keep one",
+                ),
+                (given, oversubscription) => {
+                    Ok(uplink(link, size, given.filter(|_| rate >= ratio), oversubscription))
+                }
+            }
+        };
+        Ok(match table.topology.map_or(implied, |shape| shape.0) {
+            Shape::Star => (Topology::star(total, link), in_order(counts)),
+            Shape::Graph => self.graph(counts, link)?,
+            Shape::DoubleRack => {
+                let (racks, hosts) = self.fill(counts, total.div_ceil(2), 2)?;
+                (
+                    Topology::double_rack(
+                        [racks[0], racks.get(1).copied().unwrap_or(0)],
+                        link,
+                        rack_uplink(total.div_ceil(2))?,
+                    ),
+                    hosts,
+                )
+            }
+            Shape::Tree => {
+                if table.levels.len() > MOST_LEVELS {
+                    return self.fail(
+                        &At::of(["network", "levels"]),
+                        format!("a tree has at most {MOST_LEVELS} levels; use fewer"),
+                    );
+                }
+                let size = rack_size.unwrap_or(40);
+                let ((racks, hosts), mut wire) =
+                    (self.fill(counts, size, total as usize)?, rack_uplink(size)?);
+                let (first, mut levels) = (wire, Vec::new());
+                for level in table.levels.values() {
+                    wire = uplink(wire, level.fanout.0, level.uplink, level.oversubscription);
+                    levels.push((level.fanout.0, wire));
+                }
+                (Topology::tree(&Tree { racks, link, uplink: first, levels }), hosts)
+            }
+            Shape::DCell => {
+                let size = rack_size.unwrap_or_else(|| {
+                    (1..).find(|size| size * (size + 1) >= total).unwrap_or(total)
+                });
+                let (racks, hosts) = self.fill(counts, size, total as usize)?;
+                if racks != fill_racks(total, size) {
+                    return self.fail(&At::of(["nodes"]), format!("a DCell fills its racks in order, {size} nodes each; change `racks` to suit"));
+                }
+                (Topology::dcell(total, size, link), hosts)
+            }
+            Shape::FatTree => {
+                let least = Topology::fat_tree_ports(total);
+                let ports = table.ports.map_or(least, |ports| ports.0);
+                if ports < least || ports % 2 == 1 {
+                    return self.fail(
+                        &At::of(["network", "ports"]),
+                        format!("{total} nodes need an even number of at least {least}"),
+                    );
+                }
+                let (racks, hosts) = self.fill(counts, ports / 2, (ports * ports / 2) as usize)?;
+                (Topology::fat_tree(&racks, ports, link), hosts)
+            }
+        })
+    }
+
+    /// Spreads the kinds that name their racks over those, and fills the racks in order with the
+    /// rest. Returns how many nodes each rack holds.
+    fn fill(
+        &self,
+        counts: &[u32],
+        rack_size: u32,
+        most_racks: usize,
+    ) -> Result<(Vec<u32>, Hosts), Error> {
+        let mut racks: Vec<Vec<(usize, u32)>> = Vec::new();
+        let kinds = || self.file.nodes.iter().zip(counts).enumerate();
+        for (kind, ((name, table), &count)) in
+            kinds().filter(|(_, ((_, table), _))| !table.racks.0.is_empty())
+        {
+            for number in 0..count {
+                let rack = table.racks.0[number as usize * table.racks.0.len() / count as usize].0;
+                let rack =
+                    self.check_rack(&At::of(["nodes", name, "racks"]), rack, most_racks)?.index();
+                racks.resize(racks.len().max(rack + 1), Vec::new());
+                racks[rack].push((kind, number));
+            }
+        }
+        let mut rack = 0;
+        for (kind, (_, &count)) in kinds().filter(|(_, ((_, table), _))| table.racks.0.is_empty()) {
+            for number in 0..count {
+                rack += racks
+                    .iter()
+                    .skip(rack)
+                    .take_while(|nodes| nodes.len() >= rack_size as usize)
+                    .count();
+                racks.resize(racks.len().max(rack + 1), Vec::new());
+                racks[rack].push((kind, number));
+            }
+        }
+        let mut hosts = in_order(counts);
+        racks
+            .iter()
+            .flatten()
+            .zip(0..)
+            .for_each(|(&(kind, number), host)| hosts.0[kind][number as usize] = NodeId(host));
+        Ok((racks.iter().map(|nodes| nodes.len() as u32).collect(), hosts))
+    }
+
+    fn graph(&self, counts: &[u32], link: Wire) -> Result<(Topology, Hosts), Error> {
+        let (table, hosts) = (&self.file.network, in_order(counts));
+        let mut graph = GraphBuilder::new(counts.iter().sum());
+        let mut switches = Vec::new();
+        for (name, switch) in &table.switches {
+            let endpoint = graph.switch(name);
+            switches.push((name.as_str(), endpoint));
+            for nodes in &switch.nodes.0 {
+                let nodes =
+                    self.nodes(&At::of(["network", "switches", name, "nodes"]), nodes, &hosts)?;
+                nodes.iter().for_each(|&node| graph.cable(Endpoint::Host(node), endpoint, link));
+            }
+        }
+        for (name, cable) in &table.links {
+            let at = At::of(["network", "links", name, "between"]);
+            let [one, other] = self.ends(&at, &cable.between.0, &switches, &hosts)?;
+            let bandwidth = cable.bandwidth.map_or(link.bandwidth, |rate| rate.0);
+            graph.cable(
+                one,
+                other,
+                Wire { bandwidth, latency: cable.latency.unwrap_or(link.latency) },
+            );
+        }
+        let name_of = |host: NodeId| {
+            let mut kinds = self.file.nodes.keys().zip(&hosts.0);
+            kinds
+                .find_map(|(kind, nodes)| {
+                    Some(format!("{kind}.{}", nodes.iter().position(|&node| node == host)?))
+                })
+                .unwrap_or_default()
+        };
+        match graph.build() {
+            Ok(topology) => Ok((topology, hosts)),
+            Err(Disconnected(host)) => {
+                let (first, other) = (name_of(NodeId(0)), name_of(host));
+                self.fail(&At::of(["network"]), format!("no path joins {first} and {other}; put each node on a switch, and link the switches"))
+            }
+        }
+    }
+
+    /// The switch or the node of a name.
+    pub(super) fn endpoint(
+        &self,
+        at: &At,
+        name: &str,
+        switches: &[(&str, Endpoint)],
+        hosts: &Hosts,
+    ) -> Result<Endpoint, Error> {
+        let is_node = self.file.nodes.keys().any(|kind| {
+            name.strip_prefix(kind.as_str())
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        });
+        if is_node && !switches.iter().any(|(switch, _)| *switch == name) {
+            return self.node(at, name, hosts).map(Endpoint::Host);
+        }
+        self.pick(at, "switch", name, switches.iter().copied())
+    }
+
+    pub(super) fn ends(
+        &self,
+        at: &At,
+        names: &[String],
+        switches: &[(&str, Endpoint)],
+        hosts: &Hosts,
+    ) -> Result<[Endpoint; 2], Error> {
+        match names {
+            [one, other] if one != other => Ok([
+                self.endpoint(at, one, switches, hosts)?,
+                self.endpoint(at, other, switches, hosts)?,
+            ]),
+            _ => {
+                self.fail(at, "name two different switches or nodes, as in [\"rack.0\", \"core\"]")
+            }
+        }
+    }
+}
+
+fn in_order(counts: &[u32]) -> Hosts {
+    let mut hosts = (0..).map(NodeId);
+    Hosts(counts.iter().map(|&count| hosts.by_ref().take(count as usize).collect()).collect())
+}

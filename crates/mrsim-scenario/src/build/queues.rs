@@ -1,0 +1,82 @@
+//! The tree of queues.
+
+use mrsim_hadoop::Model;
+use mrsim_hadoop::schedule::{Queue, QueueId};
+
+use super::{Builder, set};
+use crate::Error;
+use crate::format::{ByName, QueueTable};
+use crate::source::At;
+
+impl Builder<'_> {
+    pub(super) fn add_queues(&self, model: &mut Model) -> Result<(), Error> {
+        if !self.file.queues.is_empty() {
+            model.queues.truncate(1);
+        }
+        self.add_children(&mut model.queues, QueueId::ROOT, &self.file.queues, &At::of(["queues"]))
+    }
+
+    fn add_children(
+        &self,
+        queues: &mut Vec<Queue>,
+        parent: QueueId,
+        tables: &ByName<QueueTable>,
+        at: &At,
+    ) -> Result<(), Error> {
+        let mut guaranteed = 0.0;
+        for (name, table) in tables {
+            let full_name = if parent == QueueId::ROOT {
+                name.clone()
+            } else {
+                format!("{}.{name}", queues[parent.index()].name)
+            };
+            let mut queue = Queue::new(full_name, Some(parent));
+            set(&mut queue.max, table.max, |share| share.0.0);
+            set(&mut queue.capacity, table.capacity, |share| Some(share.0));
+            set(&mut queue.user_limit_factor, table.user_limit_factor, |factor| factor.0.0);
+            set(&mut queue.min_user_share, table.min_user_share, |share| share.0);
+            set(&mut queue.weight, table.weight, |weight| weight.0.0);
+            set(&mut queue.min_share, table.min_share, |share| share.0);
+            set(&mut queue.master_share, table.master_share, |share| Some(share.0));
+            set(&mut queue.order, table.order, |order| Some(order.0));
+            guaranteed += queue.capacity.unwrap_or(0.0);
+            if guaranteed > 1.0 + 1e-9 {
+                return self.fail(
+                    &at.key(name).key("capacity"),
+                    "this and its siblings' capacities add up to more than 1; lower some",
+                );
+            }
+            let id = QueueId(queues.len() as u32);
+            queues.push(queue);
+            self.add_children(queues, id, &table.queues, &at.key(name).key("queues"))?;
+        }
+        Ok(())
+    }
+
+    /// The queue of a job: by its full name, or by its own if no other queue has that.
+    pub(super) fn queue(
+        &self,
+        at: &At,
+        name: Option<&str>,
+        queues: &[Queue],
+    ) -> Result<QueueId, Error> {
+        let named =
+            || queues.iter().zip(0..).skip(1).map(|(queue, id)| (queue.name.as_str(), QueueId(id)));
+        let wanted = match name {
+            Some(name) => name.strip_prefix("root.").unwrap_or(name),
+            None if queues.len() == 2 => return Ok(QueueId::DEFAULT),
+            None if named().any(|(name, _)| name == "default") => "default",
+            None => {
+                return self.fail(
+                    at,
+                    "the scenario has queues but none called `default`; give the job a `queue`",
+                );
+            }
+        };
+        let mut by_own_name = named().filter(|(name, _)| name.rsplit('.').next() == Some(wanted));
+        match (by_own_name.next(), by_own_name.next()) {
+            (Some((_, id)), None) => Ok(id),
+            _ => self.pick(at, "queue", wanted, named()),
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Hadoop's settings, from all the places that may set them.
+//!
+//! Later wins: the era's defaults, `[hadoop]`, the job's or node's own table, and then the command
+//! line from left to right. Within a table, `conf` comes before the named keys.
+
+use mrsim_tasks::{Key, SettingError, Settings, TaskKind};
+use toml::Value;
+
+use super::Builder;
+use crate::Error;
+use crate::format::{JobTable, NodeTable, Resources};
+use crate::overrides::Change;
+use crate::source::At;
+
+/// Where a value came from, in order of precedence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Hadoop,
+    OwnTable,
+    CommandLine(usize),
+}
+
+struct Assignment<'s> {
+    rank: Rank,
+    /// Whether it is a `-D`.
+    defined: bool,
+    apply: Box<dyn Fn(&mut Settings) + 's>,
+}
+
+/// The assignments that reach one job or one kind of node.
+pub(super) struct Layers<'b, 's> {
+    builder: &'b mut Builder<'s>,
+    assignments: Vec<Assignment<'s>>,
+    /// The table whose keys are being added.
+    table: (At, Rank),
+}
+
+impl<'s> Builder<'s> {
+    /// What reaches everything: `[hadoop]` and each `-D`.
+    pub(super) fn layers(&mut self) -> Result<Layers<'_, 's>, Error> {
+        let (hadoop, source, speculation) = (&self.file.hadoop, self.source, self.speculation());
+        let mut layers = Layers {
+            builder: self,
+            assignments: Vec::new(),
+            table: (At::of(["hadoop"]), Rank::Hadoop),
+        };
+        layers.conf(&hadoop.conf, &At::of(["hadoop", "conf"]), "")?;
+        layers.key("block_size", hadoop.block_size, |s, size| s.block_size = size.0);
+        layers.key("replication", hadoop.replication, |s, copies| s.replication = copies.0);
+        layers.key("map_slots", hadoop.map_slots, |s, slots| s.cluster.map_slots = slots.0);
+        layers
+            .key("reduce_slots", hadoop.reduce_slots, |s, slots| s.cluster.reduce_slots = slots.0);
+        layers.key("resources", hadoop.resources, |s, counted| {
+            s.cluster.count_vcores = counted.0 == Resources::Dominant
+        });
+        layers.key("heartbeat", hadoop.heartbeat, |s, interval| {
+            s.cluster.heartbeat = Some(interval.0)
+        });
+        layers.key("master_startup", hadoop.master_startup, |s, time| s.master_startup = time);
+        layers.key("overlap", hadoop.overlap, |s, overlap| s.overlap = overlap);
+        layers.key("slowstart", hadoop.slowstart, |s, share| s.slowstart = share.0);
+        layers.key("parallel_fetches", hadoop.parallel_fetches, |s, count| {
+            s.parallel_fetches = count.0
+        });
+        layers.key("fetch_batch", hadoop.fetch_batch, |s, count| s.fetch_batch = count.0);
+        layers.key("fetch_order", hadoop.fetch_order, |s, order| s.fetch_order = order.0);
+        layers.key("fetch_delay", hadoop.fetch_delay, |s, time| s.fetch_delay = time);
+        layers.key("fetch_poll", hadoop.fetch_poll, |s, time| s.fetch_poll = time);
+        layers.key("fetch_idle", hadoop.fetch_idle, |s, time| s.fetch_idle = time);
+        layers.key("speculation", speculation, |s, (_, on)| {
+            (s.map.speculative, s.reduce.speculative) = (on, on)
+        });
+        for (index, change) in source.overrides.iter().enumerate() {
+            if let Change::Define { key, value } = &change.0 {
+                let added = layers.hadoop_key(
+                    key,
+                    value.clone(),
+                    Rank::CommandLine(index),
+                    true,
+                    &change.label(),
+                );
+                added.map_err(|problem| Error::from_place(problem, change.label()))?;
+            }
+        }
+        Ok(layers)
+    }
+}
+
+impl<'s> Layers<'_, 's> {
+    pub(super) fn with_node(mut self, at: &At, node: &NodeTable) -> Self {
+        self.table = (at.clone(), Rank::OwnTable);
+        self.key("map_slots", node.map_slots, |s, slots| s.cluster.map_slots = slots.0);
+        self.key("reduce_slots", node.reduce_slots, |s, slots| s.cluster.reduce_slots = slots.0);
+        self.key("yarn_memory", node.yarn_memory, |s, memory| s.cluster.node_memory = memory.0);
+        self.key("yarn_vcores", node.yarn_vcores, |s, cores| s.cluster.node_vcores = cores.0);
+        self
+    }
+
+    /// `reduces` is what the job has if neither its table nor the command line says otherwise.
+    pub(super) fn with_job(
+        mut self,
+        at: &At,
+        job: &JobTable,
+        reduces: Option<u32>,
+    ) -> Result<Self, Error> {
+        self.assignments.extend(reduces.map(|count| Assignment {
+            rank: Rank::OwnTable,
+            defined: false,
+            apply: Box::new(move |s| s.reduces = count),
+        }));
+        self.table = (at.clone(), Rank::OwnTable);
+        self.conf(&job.conf, &at.key("conf"), "")?;
+        self.key("reduces", job.reduces, |s, count| s.reduces = count.0);
+        self.key("priority", job.priority, |s, priority| s.priority = priority.0);
+        self.table.0 = at.key("compression");
+        self.key("map_output", job.compression.map_output, |s, on| s.compress_map_output = on);
+        self.key("output", job.compression.output, |s, on| s.compress_output = on);
+        for (kind, stage) in [(TaskKind::Map, &job.map), (TaskKind::Reduce, &job.reduce)] {
+            self.table.0 = at.key(&kind.to_string());
+            self.key("memory", stage.memory, move |s, memory| s.task_mut(kind).memory = memory.0);
+            self.key("heap", stage.heap, move |s, heap| s.task_mut(kind).heap = Some(heap.0));
+            self.key("vcores", stage.vcores, move |s, cores| s.task_mut(kind).vcores = cores.0);
+        }
+        Ok(self)
+    }
+
+    pub(super) fn resolve(mut self) -> Settings {
+        self.assignments.sort_by_key(|assignment| assignment.rank);
+        let apply = |with_defines: bool| {
+            let mut settings = Settings::defaults(self.builder.era);
+            let chosen =
+                self.assignments.iter().filter(|assignment| with_defines || !assignment.defined);
+            chosen.for_each(|assignment| (assignment.apply)(&mut settings));
+            settings
+        };
+        // A -D gives no reduces to a job that is map-only.
+        if apply(false).reduces == 0 { Settings { reduces: 0, ..apply(true) } } else { apply(true) }
+    }
+
+    fn rank_of(&self, at: &At) -> Rank {
+        self.builder.source.override_of(at).map_or(self.table.1, Rank::CommandLine)
+    }
+
+    fn key<T: Copy + 's>(
+        &mut self,
+        name: &str,
+        value: Option<T>,
+        apply: impl Fn(&mut Settings, T) + 's,
+    ) {
+        if let Some(value) = value {
+            let rank = self.rank_of(&self.table.0.key(name));
+            self.assignments.push(Assignment {
+                rank,
+                defined: false,
+                apply: Box::new(move |settings| apply(settings, value)),
+            });
+        }
+    }
+
+    /// Hadoop's keys have dots, so without quotes TOML makes nested tables of them.
+    fn conf(&mut self, table: &toml::Table, at: &At, prefix: &str) -> Result<(), Error> {
+        for (name, value) in table {
+            let (at, key) = (at.key(name), format!("{prefix}{name}"));
+            let text = match value {
+                Value::Table(inner) => {
+                    self.conf(inner, &at, &format!("{key}."))?;
+                    continue;
+                }
+                Value::String(text) => text.clone(),
+                other => other.to_string(),
+            };
+            self.hadoop_key(&key, text, self.rank_of(&at), false, &at.to_string())
+                .or_else(|problem| self.builder.fail(&at, problem))?;
+        }
+        Ok(())
+    }
+
+    fn hadoop_key(
+        &mut self,
+        name: &str,
+        value: String,
+        rank: Rank,
+        defined: bool,
+        place: &str,
+    ) -> Result<(), SettingError> {
+        match Key::find(name) {
+            Ok(key) => {
+                key.set(&mut Settings::defaults(self.builder.era), &value)?;
+                self.assignments.push(Assignment {
+                    rank,
+                    defined,
+                    apply: Box::new(move |settings| drop(key.set(settings, &value))),
+                });
+            }
+            Err(unused) => drop(self.builder.notes.insert(format!("{place}: {unused}"))),
+        }
+        Ok(())
+    }
+}

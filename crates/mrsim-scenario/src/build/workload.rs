@@ -1,0 +1,298 @@
+//! Jobs: written out, read from traces, or generated.
+
+use std::sync::Arc;
+
+use mrsim_hadoop::random::name_key;
+use mrsim_hadoop::{InputLayout, JobId, Model, Submission};
+use mrsim_import::swim;
+use mrsim_tasks::{Input, Job, TaskKind};
+use mrsim_units::{Bytes, Duration, Time};
+
+use super::cluster::Hosts;
+use super::{Builder, set};
+use crate::Error;
+use crate::format::{ArrivalTable, Choice, JobTable, MOST_JOBS, Process, TraceFormat, TraceTable};
+use crate::source::At;
+
+const MOST_TRACE_TEXT: Bytes = Bytes::mib(256);
+/// In place of a number of reduces: as many as the trace's rule gives.
+const BY_RULE: u32 = u32::MAX;
+
+impl Builder<'_> {
+    /// Returns the table that each job came from.
+    pub(super) fn add_jobs(
+        &mut self,
+        model: &mut Model,
+        hosts: &Hosts,
+    ) -> Result<Vec<Arc<At>>, Error> {
+        let (file, mut tables) = (self.file, Vec::new());
+        for (name, table) in &file.jobs {
+            let at = At::of(["jobs", name]);
+            let submission = self.submission(&at, name, table, None, model, hosts)?;
+            if table.after.0.is_empty() {
+                self.require_input(&at, table)?;
+            }
+            model.jobs.push(submission);
+            tables.push(Arc::new(at));
+        }
+        self.chain_inputs(&mut model.jobs);
+        for (submission, at) in model.jobs.iter().zip(&tables) {
+            self.note_oddities(at, &submission.job, model);
+        }
+        for (name, trace) in &file.traces {
+            self.add_trace(name, trace, model, hosts)?;
+            tables.resize(model.jobs.len(), Arc::new(At::of(["traces", name, "job"])));
+        }
+        for (name, arrivals) in &file.arrivals {
+            tables.extend(self.add_arrivals(name, arrivals, model, hosts)?);
+        }
+        if model.jobs.is_empty() {
+            return self.fail(
+                &At::of(["jobs"]),
+                "there is nothing to run; add a job, as in [jobs.sort] input = \"10 GB\"",
+            );
+        }
+        Ok(tables)
+    }
+
+    fn require_input(&self, at: &At, table: &JobTable) -> Result<Bytes, Error> {
+        table.input.map_or_else(
+            || self.fail(at, "the job has no input; add a size, as in input = \"10 GB\""),
+            Ok,
+        )
+    }
+
+    fn submission(
+        &mut self,
+        at: &At,
+        name: &str,
+        table: &JobTable,
+        reduces: Option<u32>,
+        model: &Model,
+        hosts: &Hosts,
+    ) -> Result<Submission, Error> {
+        let size = table.input.unwrap_or_default();
+        let input = match (table.maps, table.files) {
+            (Some(_), Some(_)) => {
+                return self.fail(
+                    &at.key("maps"),
+                    "this and `files` both say how the input is cut; keep one",
+                );
+            }
+            (Some(maps), None) => Input::equal_splits(size, maps.0.into()),
+            (None, files) => Input {
+                size,
+                files: files.map_or(1, |files| files.0.into()),
+                splittable: table.splittable.unwrap_or(true),
+            },
+        };
+        let settings = self.layers()?.with_job(at, table, reduces)?.resolve();
+        let mut submission = Submission::new(Job {
+            name: name.to_owned(),
+            input,
+            app: self.application(at, table)?,
+            settings,
+        });
+        (submission.at, submission.delay, submission.deadline) =
+            (Time::at(table.submit), table.delay, table.deadline);
+        submission.after = table
+            .after
+            .0
+            .iter()
+            .map(|before| self.job(&at.key("after"), before))
+            .collect::<Result<_, _>>()?;
+        submission.queue = self.queue(&at.key("queue"), table.queue.as_deref(), &model.queues)?;
+        set(&mut submission.user, table.user.clone(), |user| user);
+        set(&mut submission.layout, self.file.hdfs.locality, |locality| {
+            InputLayout::Forced(locality.0)
+        });
+        if let Some(blocks) = &table.blocks {
+            let at = at.key("blocks");
+            let replicas = |names: &[String]| {
+                let nodes = names.iter().map(|name| self.node(&at, name, hosts)).collect::<Result<
+                    indexmap::IndexSet<_>,
+                    _,
+                >>(
+                )?;
+                let sound = !nodes.is_empty()
+                    && nodes.iter().all(|&node| model.cluster.role_of(node).stores());
+                if sound {
+                    Ok(nodes.into_iter().collect())
+                } else {
+                    self.fail(&at, "give each block one or more nodes that store blocks")
+                }
+            };
+            submission.layout = InputLayout::Given(
+                blocks.iter().map(|names| replicas(&names.0)).collect::<Result<_, _>>()?,
+            );
+        }
+        set(&mut submission.layout, table.locality, |locality| InputLayout::Forced(locality.0));
+        Ok(submission)
+    }
+
+    /// One of the jobs that are written out, which come first in the model.
+    pub(super) fn job(&self, at: &At, name: &str) -> Result<JobId, Error> {
+        let exact = self.file.jobs.get_index_of(name).map(|index| JobId(index as u32));
+        exact.map_or_else(
+            || {
+                self.pick(
+                    at,
+                    "job",
+                    name,
+                    self.file.jobs.keys().map(String::as_str).zip((0..).map(JobId)),
+                )
+            },
+            Ok,
+        )
+    }
+
+    /// A job without an input of its own reads what the jobs before it write.
+    fn chain_inputs(&self, jobs: &mut [Submission]) {
+        let mut seen: Vec<bool> =
+            self.file.jobs.values().map(|table| table.input.is_some()).collect();
+        let mut stack: Vec<_> = (0..jobs.len()).map(|job| (job, false)).collect();
+        while let Some((job, ready)) = stack.pop() {
+            if ready {
+                let size = jobs[job]
+                    .after
+                    .iter()
+                    .map(|before| jobs[before.index()].job.expected_output())
+                    .sum();
+                Arc::make_mut(&mut jobs[job].job).input.size = size;
+            } else if !std::mem::replace(&mut seen[job], true) {
+                stack.push((job, true));
+                stack.extend(jobs[job].after.iter().map(|before| (before.index(), false)));
+            }
+        }
+    }
+
+    fn note_oddities(&mut self, at: &At, job: &Job, model: &Model) {
+        let (settings, shuffle) = (&job.settings, job.app.map.output.of(job.input.size, 0.5));
+        let (buffer, heap) = (settings.sort_buffer, settings.heap(TaskKind::Map));
+        if settings.reduces > 0 && buffer >= heap {
+            self.notes.insert(format!("{at}: a real map could not hold a sort buffer of {buffer:#} in its heap of {heap:#}; raise map.heap"));
+        }
+        if settings.reduces == 1
+            && shuffle * job.app.combiner.map_or(1.0, |combiner| combiner.ratio)
+                >= Bytes(10_000_000_000)
+        {
+            self.notes.insert(format!("{at}: one reduce, Hadoop's default, gets all that the maps write; set `reduces` to spread it"));
+        }
+        if settings.cluster != model.cluster.settings {
+            self.notes.insert(format!(
+                "{at}: a job cannot change the cluster's keys; move those to [hadoop.conf]"
+            ));
+        }
+    }
+
+    fn add_trace(
+        &mut self,
+        name: &str,
+        trace: &TraceTable,
+        model: &mut Model,
+        hosts: &Hosts,
+    ) -> Result<(), Error> {
+        let (at, path) = (At::of(["traces", name]), self.source.resolve(&trace.path));
+        let text = mrsim_import::read_text(&path, MOST_TRACE_TEXT)
+            .or_else(|error| self.fail(&at.key("path"), format!("{} {error}", path.display())))?;
+        let Choice(TraceFormat::Swim) = trace.format.unwrap_or(Choice(TraceFormat::Swim));
+        let mut rows = swim::parse(&text).map_err(|error| {
+            Error::from_place(error.problem, format!("{}:{}", path.display(), error.line))
+        })?;
+        rows.truncate(trace.limit.map_or(usize::MAX, |limit| limit.0 as usize));
+        self.check_room_for(&at, rows.len(), model)?;
+
+        let mut rule = swim::Rule::default();
+        set(&mut rule.most_per_map, trace.most_per_map, |size| size.0);
+        set(&mut rule.per_reduce, trace.per_reduce, |size| size.0);
+        set(&mut rule.most_reduces, trace.most_reduces, |count| count.0);
+        let template =
+            self.submission(&at.key("job"), name, &trace.job, Some(BY_RULE), model, hosts)?;
+        model.jobs.extend(rows.iter().map(|row| {
+            let mut job =
+                Job { name: format!("{name}.{}", row.name), ..rule.job(row, &template.job) };
+            if template.job.settings.reduces != BY_RULE && job.settings.reduces > 0 {
+                job.settings.reduces = template.job.settings.reduces;
+            }
+            let at = template.at + row.submit * trace.time_scale.map_or(1.0, |scale| scale.0);
+            Submission { job: Arc::new(job), at, ..template.clone() }
+        }));
+        Ok(())
+    }
+
+    fn add_arrivals(
+        &mut self,
+        name: &str,
+        table: &ArrivalTable,
+        model: &mut Model,
+        hosts: &Hosts,
+    ) -> Result<Vec<Arc<At>>, Error> {
+        let (at, file) = (At::of(["arrivals", name]), self.file);
+        let (mut mix, mut total) = (Vec::new(), 0.0);
+        for (template, weight) in table.mix.iter().filter(|(_, weight)| weight.0 > 0.0) {
+            let known = file.templates.iter().map(|entry| (entry.0.as_str(), entry));
+            let (template, job) =
+                self.pick(&at.key("mix").key(template), "template", template, known)?;
+            let template_at = Arc::new(At::of(["templates", template]));
+            self.require_input(&template_at, job)?;
+            let submission = self.submission(&template_at, template, job, None, model, hosts)?;
+            self.note_oddities(&template_at, &submission.job, model);
+            total += weight.0;
+            mix.push((total, submission, template_at));
+        }
+        if mix.is_empty() {
+            return self.fail(
+                &at.key("mix"),
+                "give some template a weight above 0, as in mix = { small = 9, large = 1 }",
+            );
+        }
+        let by_time =
+            table.until.map(|until| ((until - table.from) / table.every.0).ceil() as usize);
+        let Some(expected) =
+            table.count.map(|count| count.0 as usize).into_iter().chain(by_time).min()
+        else {
+            return self.fail(&at, "the arrivals never end; add `count` or `until`");
+        };
+        self.check_room_for(&at, expected, model)?;
+
+        let [mut gaps, mut picks] = ["arrival times", "arrival mix"]
+            .map(|purpose| model.seed.stream(purpose, [name_key(name), 0]));
+        let poisson = table.process.is_none_or(|process| process.0 == Process::Poisson);
+        let times =
+            (0..table.count.map_or(u32::MAX, |count| count.0)).scan(table.from, |time, number| {
+                *time += table.every.0
+                    * if poisson { gaps.exponential() } else { f64::from(number.min(1)) };
+                Some((number, *time))
+            });
+        let mut tables = Vec::new();
+        for (number, time) in
+            times.take_while(|&(_, time)| time < table.until.unwrap_or(Duration::FOREVER))
+        {
+            let point = picks.uniform() * total;
+            let (_, template, table) =
+                &mix[mix.partition_point(|entry| entry.0 <= point).min(mix.len() - 1)];
+            let job = Job {
+                name: format!("{name}.{number}.{}", template.job.name),
+                ..Job::clone(&template.job)
+            };
+            model.jobs.push(Submission {
+                job: Arc::new(job),
+                at: template.at + time,
+                ..template.clone()
+            });
+            tables.push(Arc::clone(table));
+        }
+        Ok(tables)
+    }
+
+    fn check_room_for(&self, at: &At, more: usize, model: &Model) -> Result<(), Error> {
+        if model.jobs.len().saturating_add(more) <= MOST_JOBS as usize {
+            Ok(())
+        } else {
+            self.fail(
+                at,
+                format!("this makes more jobs than the limit of {MOST_JOBS}; ask for fewer"),
+            )
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Scenario files: from TOML and overrides to a model that can be simulated.
+//!
+//! ```
+//! use mrsim_scenario::{Override, Registry, Scenario};
+//!
+//! let text = r#"
+//!     nodes.worker.count = 4
+//!     jobs.sort.input = "1 GiB"
+//! "#;
+//! let overrides = [Override::set("nodes.worker.count=8")?, Override::define("mapred.reduce.tasks=8")?];
+//! let model = Scenario::parse(text, "example.toml", &overrides)?.build(&Registry::default())?.model;
+//! assert_eq!((model.cluster.nodes.len(), model.jobs[0].job.settings.reduces), (8, 8));
+//! # Ok::<(), mrsim_scenario::Error>(())
+//! ```
+//!
+//! An [`Error`] shows the line, or the override, that a bad value came from.
+
+mod build;
+mod error;
+mod format;
+mod names;
+mod overrides;
+mod source;
+
+use std::path::{Path, PathBuf};
+
+pub use error::Error;
+pub use mrsim_hadoop::{self as hadoop, Registry};
+use mrsim_units::Bytes;
+pub use overrides::Override;
+
+use source::Source;
+
+/// The largest scenario file.
+pub const MOST_TEXT: Bytes = Bytes::mib(64);
+
+/// A scenario whose keys and values are each sound.
+#[derive(Debug, Clone)]
+pub struct Scenario {
+    source: Source,
+    file: format::File,
+}
+
+/// A scenario that is ready to run.
+#[derive(Debug, Clone)]
+pub struct Built {
+    /// What to simulate.
+    pub model: mrsim_hadoop::Model,
+    /// What the user should know: keys without effect, and settings that look unintended.
+    pub notes: Vec<String>,
+}
+
+impl Scenario {
+    /// Reads a file, and applies the overrides from left to right.
+    ///
+    /// # Errors
+    /// If the file cannot be read, or as [`Self::parse`].
+    pub fn load(path: impl AsRef<Path>, overrides: &[Override]) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let text = mrsim_import::read_text(path, MOST_TEXT)
+            .map_err(|error| Error::plain(format!("{} {error}", path.display())))?;
+        Self::parse(text, path, overrides)
+    }
+
+    /// Reads text as if it were the file at `path`, to which its own paths are relative.
+    ///
+    /// # Errors
+    /// For bad TOML, an unknown key, or a value that its key does not take.
+    pub fn parse(
+        text: impl Into<String>,
+        path: impl Into<PathBuf>,
+        overrides: &[Override],
+    ) -> Result<Self, Error> {
+        let source = Source { path: path.into(), text: text.into(), overrides: overrides.to_vec() };
+        Ok(Self { file: source.deserialize()?, source })
+    }
+
+    /// Its `name`, if it has one.
+    pub fn name(&self) -> Option<&str> {
+        self.file.name.as_deref()
+    }
+
+    /// The scenario's own file, and those that it refers to.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let traces = self.file.traces.values().map(|trace| self.source.resolve(&trace.path));
+        [self.source.path.clone()].into_iter().chain(traces).collect()
+    }
+
+    /// Reads its traces, looks its policies up, and checks that all its parts fit together.
+    ///
+    /// # Errors
+    /// For the first part that does not.
+    pub fn build(&self, registry: &Registry) -> Result<Built, Error> {
+        build::build(&self.file, &self.source, registry)
+    }
+}
