@@ -1,0 +1,186 @@
+//! A run as one JSON object. Times are seconds, and what is unknown is null.
+
+use std::io::{self, Write};
+
+use indexmap::IndexMap;
+use mrsim_history::{
+    Counters, GroupStats, History, JobRecord, LocalityCounts, Percentiles, Phase, ResourceKind,
+    TaskKind, Telemetry,
+};
+use mrsim_units::{Duration, Time};
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
+/// Writes the result, with the scenario's name if it has one.
+///
+/// # Errors
+/// If `out` does.
+pub fn write_json(name: Option<&str>, history: &History, mut out: impl Write) -> io::Result<()> {
+    let queue = |(name, stats): (&str, GroupStats)| (name.to_owned(), group(&stats));
+    let size = |(most, stats): (u64, GroupStats)| (format!("up_to_{most}_maps"), group(&stats));
+    let waste = history.waste().into_iter().map(|(cause, waste)| {
+        let totals = json!({"attempts": waste.attempts, "time_s": waste.time.as_secs_f64(), "cpu_s": waste.cpu.as_secs_f64()});
+        (cause.map_or("unknown", |cause| cause.name()), totals)
+    });
+    let shares = history
+        .queue_use(10 * crate::PERIODS)
+        .into_iter()
+        .map(|used| (used.queue, json!({"share": used.share, "tasks": used.tasks})));
+    let run = Run {
+        name,
+        makespan_s: seconds(history.makespan()),
+        jobs: Jobs(&history.jobs),
+        all_jobs: group(&GroupStats::of(history.jobs.iter())),
+        by_queue: history.by_queue().into_iter().map(queue).collect(),
+        by_size: history.by_size().into_iter().map(size).collect(),
+        queues_over_time: shares.collect(),
+        wasted: waste.collect(),
+        cluster: history.telemetry.as_ref().map(|telemetry| cluster(telemetry, history.makespan())),
+    };
+    serde_json::to_writer_pretty(&mut out, &run)?;
+    writeln!(out)
+}
+
+#[derive(Serialize)]
+struct Run<'a> {
+    name: Option<&'a str>,
+    makespan_s: Option<f64>,
+    jobs: Jobs<'a>,
+    all_jobs: Value,
+    by_queue: Value,
+    by_size: Value,
+    queues_over_time: Value,
+    wasted: Value,
+    cluster: Option<Value>,
+}
+
+/// Written one at a time, since there may be very many.
+struct Jobs<'a>(&'a [JobRecord]);
+
+impl Serialize for Jobs<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.iter().map(job))
+    }
+}
+
+#[derive(Serialize)]
+struct BySide<T> {
+    map: T,
+    reduce: T,
+}
+
+#[derive(Serialize)]
+struct ByLocality {
+    node_local: u64,
+    rack_local: u64,
+    rack_remote: u64,
+}
+
+#[derive(Serialize)]
+struct Job<'a> {
+    name: &'a str,
+    status: &'a str,
+    reason: Option<&'a str>,
+    queue: Option<&'a str>,
+    maps: u32,
+    reduces: u32,
+    submit_s: f64,
+    launch_s: Option<f64>,
+    finish_s: Option<f64>,
+    deadline_s: Option<f64>,
+    mean_map_s: Option<f64>,
+    mean_shuffle_s: Option<f64>,
+    mean_merge_s: Option<f64>,
+    mean_reduce_s: Option<f64>,
+    failed_attempts: usize,
+    killed_attempts: usize,
+    locality: ByLocality,
+    mean_phases_s: Option<BySide<IndexMap<&'a str, f64>>>,
+    counters: BySide<&'a Counters>,
+}
+
+fn seconds(duration: Option<Duration>) -> Option<f64> {
+    duration.map(Duration::as_secs_f64)
+}
+
+fn locality([node_local, rack_local, rack_remote]: LocalityCounts) -> ByLocality {
+    ByLocality { node_local, rack_local, rack_remote }
+}
+
+fn job(job: &JobRecord) -> Job<'_> {
+    let means = job.means();
+    let mean_phases_s = job.phases.map(|totals| {
+        let [map, reduce] = [TaskKind::Map, TaskKind::Reduce].map(|kind| {
+            let tasks = job.successes(kind).count();
+            let phases = Phase::ALL.into_iter().filter(|_| tasks > 0);
+            phases
+                .map(|phase| {
+                    (phase.name(), (totals[kind][phase] * (1.0 / tasks as f64)).as_secs_f64())
+                })
+                .collect()
+        });
+        BySide { map, reduce }
+    });
+    Job {
+        name: &job.name,
+        status: job.status.name(),
+        reason: job.reason.as_deref(),
+        queue: job.queue.as_deref(),
+        maps: job.tasks.map,
+        reduces: job.tasks.reduce,
+        submit_s: job.submit.as_secs_f64(),
+        launch_s: job.launch.map(Time::as_secs_f64),
+        finish_s: job.finish.map(Time::as_secs_f64),
+        deadline_s: job.deadline.map(Time::as_secs_f64),
+        mean_map_s: seconds(means.map),
+        mean_shuffle_s: seconds(means.shuffle),
+        mean_merge_s: seconds(means.merge),
+        mean_reduce_s: seconds(means.reduce),
+        failed_attempts: job.failed_attempts(),
+        killed_attempts: job.killed_attempts(),
+        locality: locality(job.locality()),
+        mean_phases_s,
+        counters: BySide { map: &job.counters.map, reduce: &job.counters.reduce },
+    }
+}
+
+fn group(stats: &GroupStats) -> Value {
+    let percentiles = |times: Percentiles| {
+        let named = [
+            ("mean", times.mean),
+            ("p50", times.p50),
+            ("p90", times.p90),
+            ("p99", times.p99),
+            ("max", times.max),
+        ];
+        named.into_iter().map(|(name, time)| (name, time.as_secs_f64())).collect::<Value>()
+    };
+    json!({
+        "jobs": stats.jobs,
+        "waiting_s": stats.waiting.map(percentiles),
+        "response_s": stats.response.map(percentiles),
+        "locality": locality(stats.locality),
+        "deadlines": stats.deadlines,
+        "missed_deadlines": stats.missed_deadlines,
+    })
+}
+
+fn cluster(telemetry: &Telemetry, makespan: Option<Duration>) -> Value {
+    let busiest = |kind| {
+        telemetry
+            .busiest(kind)
+            .map(|load| json!({"name": load.name, "load": makespan.map(|span| load.busy / span)}))
+    };
+    let (traffic, incidents) = (telemetry.traffic, telemetry.incidents.iter());
+    json!({
+        "busiest": {"cpu": busiest(ResourceKind::Cpu), "disk": busiest(ResourceKind::Disk), "link": busiest(ResourceKind::Link)},
+        "network_bytes": {
+            "input": traffic.input.0,
+            "shuffle": traffic.shuffle.0,
+            "output": traffic.output.0,
+            "repair": traffic.repair.0,
+            "between_racks": traffic.between_racks.0,
+        },
+        "incidents": incidents.map(|incident| json!({"time_s": incident.time.as_secs_f64(), "what": incident.text})).collect::<Value>(),
+    })
+}

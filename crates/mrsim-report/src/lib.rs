@@ -1,0 +1,25 @@
+//! Views of a run for people and for programs. They work on any [`History`](history::History).
+//!
+//! ```
+//! use mrsim_report::history::{History, JobRecord, units::Time};
+//!
+//! let history = History { jobs: vec![JobRecord::submitted("sort", Time::ZERO)], ..History::default() };
+//! let mut json = Vec::new();
+//! mrsim_report::write_json(None, &history, &mut json)?;
+//! assert!(String::from_utf8_lossy(&json).contains(r#""status": "unfinished""#));
+//! # Ok::<(), std::io::Error>(())
+//! ```
+//!
+//! Names from users stay text: they cannot steer a terminal or become a spreadsheet's formula.
+
+mod json;
+mod tasks_csv;
+mod text;
+
+pub use json::write_json;
+pub use mrsim_history as history;
+pub use tasks_csv::write_tasks;
+pub use text::{printable, summary};
+
+/// Into how many periods a run is cut to show the queues' shares.
+const PERIODS: usize = 10;

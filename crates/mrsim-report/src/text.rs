@@ -1,0 +1,297 @@
+//! A run on one screen.
+
+use comfy_table::{CellAlignment, Table, presets};
+use mrsim_history::{
+    GroupStats, History, JobRecord, Percentiles, Phase, ResourceKind, Status, TaskKind, Telemetry,
+};
+use mrsim_units::{Bytes, Duration, Time};
+
+/// Longer lists are summarised.
+const MOST_ROWS: usize = 8;
+const MOST_LINES: usize = 4;
+
+/// Text with its control characters spelt out, so that it cannot steer a terminal.
+pub fn printable(text: &str) -> String {
+    let steers =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars()
+        .map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
+}
+
+/// The result for a terminal, under the scenario's name if it has one.
+pub fn summary(name: Option<&str>, history: &History) -> String {
+    let all = GroupStats::of(history.jobs.iter());
+    let title = name.map(|name| printable(name) + "\n").unwrap_or_default();
+    let mut sections = vec![title + &headline(history, &all)];
+    sections.push(if history.jobs.len() <= MOST_ROWS { jobs(history) } else { sizes(history) });
+    let queues = history.by_queue();
+    if queues.len() > 1 {
+        sections.push(groups(
+            "Queue",
+            queues.into_iter().map(|(queue, stats)| (queue.to_owned(), stats)),
+        ));
+        sections.push(queue_shares(history));
+    }
+    sections.extend([phases(history), facts(history, &all)]);
+    sections.retain(|section| !section.is_empty());
+    sections.join("\n\n") + "\n"
+}
+
+/// The first column is text, and the others are aligned as numbers.
+fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING).add_rows(
+        rows.into_iter().map(|row| row.iter().map(|cell| printable(cell)).collect::<Vec<_>>()),
+    );
+    for (place, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2)).set_cell_alignment(if place == 0 {
+            CellAlignment::Left
+        } else {
+            CellAlignment::Right
+        });
+    }
+    table.trim_fmt()
+}
+
+fn row<const N: usize>(cells: [&dyn ToString; N]) -> Vec<String> {
+    cells.map(ToString::to_string).into()
+}
+
+fn or_dash(value: Option<impl ToString>) -> String {
+    value.map_or("-".to_owned(), |value| value.to_string())
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first few, and how many more there are.
+fn first_few(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
+    let more = lines.len().saturating_sub(MOST_LINES);
+    lines
+        .take(MOST_LINES)
+        .chain((more > 0).then(|| format!("and {more} more; see --json")))
+        .collect()
+}
+
+fn headline(history: &History, all: &GroupStats) -> String {
+    let statuses = [Status::Succeeded, Status::Failed, Status::Killed, Status::Unfinished]
+        .into_iter()
+        .filter_map(|status| {
+            let count = history.jobs.iter().filter(|job| job.status == status).count();
+            (count > 0).then(|| format!("{} {status}", counted(count, "job")))
+        });
+    let deadlines = (all.deadlines > 0).then(|| {
+        format!("{} of {} missed", all.missed_deadlines, counted(all.deadlines, "deadline"))
+    });
+    format!(
+        "Makespan {}: {}",
+        or_dash(history.makespan()),
+        statuses.chain(deadlines).collect::<Vec<_>>().join(", ")
+    )
+}
+
+fn jobs(history: &History) -> String {
+    let end_of = |job: &JobRecord, kind| or_dash(job.span(kind).map(|(_, end)| end));
+    let rows = history.jobs.iter().map(|job| {
+        let shuffled =
+            or_dash(job.successes(TaskKind::Reduce).filter_map(|reduce| reduce.shuffle_end).max());
+        let (mapped, finish, took) =
+            (end_of(job, TaskKind::Map), or_dash(job.finish), or_dash(job.response_time()));
+        row([
+            &job.name,
+            &job.tasks.map,
+            &job.tasks.reduce,
+            &job.submit,
+            &mapped,
+            &shuffled,
+            &finish,
+            &took,
+        ])
+    });
+    let header = row([
+        &"Job",
+        &"Maps",
+        &"Reduces",
+        &"Submitted",
+        &"Maps done",
+        &"Shuffled",
+        &"Finished",
+        &"Took",
+    ]);
+    table([header].into_iter().chain(rows))
+}
+
+fn sizes(history: &History) -> String {
+    groups(
+        "Maps in job",
+        history.by_size().into_iter().map(|(most, stats)| (format!("up to {most}"), stats)),
+    )
+}
+
+fn groups(title: &str, groups: impl Iterator<Item = (String, GroupStats)>) -> String {
+    let rows = groups.take(MOST_ROWS).map(|(name, stats)| {
+        let of = |times: Option<Percentiles>| {
+            [times.map(|times| times.p50), times.map(|times| times.p99)].map(or_dash)
+        };
+        let ([wait, long_wait], [response, long_response]) =
+            (of(stats.waiting), of(stats.response));
+        row([&name, &stats.jobs, &wait, &long_wait, &response, &long_response])
+    });
+    table(
+        [row([&title, &"Jobs", &"Waited p50", &"p99", &"Took p50", &"p99"])]
+            .into_iter()
+            .chain(rows),
+    )
+}
+
+fn queue_shares(history: &History) -> String {
+    let header = ["Share in tenth".to_owned()]
+        .into_iter()
+        .chain((1..=crate::PERIODS).map(|period| period.to_string()));
+    let uses = history.queue_use(crate::PERIODS);
+    let more = (uses.len() > MOST_ROWS)
+        .then(|| format!("\nand {} more queues; see --json", uses.len() - MOST_ROWS));
+    let rows = uses
+        .into_iter()
+        .take(MOST_ROWS)
+        .map(|used| [used.queue].into_iter().chain(used.share.into_iter().map(percent)).collect());
+    table([header.collect()].into_iter().chain(rows)) + &more.unwrap_or_default()
+}
+
+/// Where the mean task spent its time.
+fn phases(history: &History) -> String {
+    let mean_task = |kind| {
+        let tasks: usize = history.jobs.iter().map(|job| job.successes(kind).count()).sum();
+        let total = |phase| {
+            history
+                .jobs
+                .iter()
+                .filter_map(|job| job.phases)
+                .map(|times| times[kind][phase].as_secs_f64())
+                .sum::<f64>()
+        };
+        (tasks > 0).then(|| (kind, Phase::ALL.map(|phase| total(phase) / tasks as f64)))
+    };
+    let tasks: Vec<_> =
+        [TaskKind::Map, TaskKind::Reduce].into_iter().filter_map(mean_task).collect();
+    let shown: Vec<_> = Phase::ALL
+        .into_iter()
+        .filter(|&phase| tasks.iter().any(|(_, times)| times[phase as usize] >= 0.005))
+        .collect();
+    let header = ["Mean seconds", "total"]
+        .into_iter()
+        .chain(shown.iter().map(|phase| phase.name()))
+        .map(str::to_owned);
+    let rows =
+        tasks.iter().map(|(kind, times)| {
+            let seconds = [times.iter().sum()]
+                .into_iter()
+                .chain(shown.iter().map(|&phase| times[phase as usize]));
+            [kind.to_string()]
+                .into_iter()
+                .chain(seconds.map(|time: f64| {
+                    if time < 0.005 { "-".to_owned() } else { format!("{time:.2}") }
+                }))
+                .collect()
+        });
+    if shown.is_empty() { String::new() } else { table([header.collect()].into_iter().chain(rows)) }
+}
+
+fn facts(history: &History, all: &GroupStats) -> String {
+    let maps = all.locality.iter().sum::<u64>() as f64;
+    let [node, rack, remote] = all.locality.map(|count| percent(count as f64 / maps));
+    let counter = |name| -> Bytes {
+        let sides = history.jobs.iter().flat_map(|job| [&job.counters.map, &job.counters.reduce]);
+        sides.filter_map(|counters| counters.get(name).copied().map(Bytes)).sum()
+    };
+    let [read, spilled, shuffled, written] =
+        ["HDFS_BYTES_READ", "FILE_BYTES_WRITTEN", "REDUCE_SHUFFLE_BYTES", "HDFS_BYTES_WRITTEN"]
+            .map(counter);
+    let waste = history.waste().into_iter().map(|(cause, waste)| {
+        format!(
+            "{} in {}: {}",
+            waste.time,
+            counted(waste.attempts as usize, "attempt"),
+            cause.map_or("cause unknown", |cause| cause.name())
+        )
+    });
+    let failures: Vec<_> = history
+        .jobs
+        .iter()
+        .filter_map(|job| Some(format!("{} {}: {}", job.name, job.status, job.reason.as_ref()?)))
+        .collect();
+
+    let mut facts = vec![
+        (
+            "Locality",
+            Vec::from_iter(
+                (maps > 0.0)
+                    .then(|| format!("{node} node-local, {rack} rack-local, {remote} rack-remote")),
+            ),
+        ),
+        (
+            "Data",
+            vec![format!("{read} read, {spilled} spilled, {shuffled} shuffled, {written} written")],
+        ),
+    ];
+    facts.extend(
+        history
+            .telemetry
+            .iter()
+            .flat_map(|telemetry| cluster_facts(telemetry, history.makespan().unwrap_or_default())),
+    );
+    facts.extend([("Wasted", first_few(waste)), ("Failures", first_few(failures.into_iter()))]);
+    let lines = facts.into_iter().flat_map(|(label, lines)| {
+        lines.into_iter().enumerate().map(move |(place, line)| {
+            format!("{:10}{}", if place == 0 { label } else { "" }, printable(&line))
+        })
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn cluster_facts(telemetry: &Telemetry, makespan: Duration) -> [(&'static str, Vec<String>); 3] {
+    let traffic = telemetry.traffic;
+    let purposes = [
+        (traffic.input, "input"),
+        (traffic.shuffle, "shuffle"),
+        (traffic.output, "output"),
+        (traffic.repair, "repair"),
+        (traffic.between_racks, "between racks"),
+    ];
+    let sent: Vec<_> = purposes
+        .iter()
+        .filter(|(size, _)| *size > Bytes::ZERO)
+        .map(|(size, purpose)| format!("{size} {purpose}"))
+        .collect();
+
+    let kinds = [
+        (ResourceKind::Cpu, "the cores of"),
+        (ResourceKind::Disk, "disk"),
+        (ResourceKind::Link, "link"),
+    ];
+    let mut busiest: Vec<_> = kinds
+        .into_iter()
+        .filter_map(|(kind, noun)| Some((telemetry.busiest(kind)?, noun)))
+        .collect();
+    busiest.sort_by_key(|(load, _)| std::cmp::Reverse(load.busy));
+    let busiest = busiest
+        .into_iter()
+        .map(|(load, noun)| format!("{:>4} {noun} {}", percent(load.busy / makespan), load.name));
+
+    let at = |time: Time| format!("at {time}");
+    let incidents = telemetry
+        .incidents
+        .iter()
+        .map(|incident| format!("{}, {}", at(incident.time), incident.text));
+    [
+        ("Network", Vec::from_iter((!sent.is_empty()).then(|| sent.join(", ")))),
+        ("Busiest", busiest.collect()),
+        ("Faults", first_few(incidents)),
+    ]
+}

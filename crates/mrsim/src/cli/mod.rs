@@ -1,0 +1,54 @@
+//! The command line. A program with policies of its own hands them to [`main`].
+
+mod init;
+mod output;
+mod run;
+mod scenario_args;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::Registry;
+
+/// Simulates MapReduce clusters: nodes, disks, network, HDFS and Hadoop's scheduling
+#[derive(Parser)]
+#[command(
+    name = "mrsim",
+    version,
+    after_help = "Exit status: 0 done, 1 a simulated job failed, 2 bad input."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Init),
+    Run(run::Run),
+}
+
+/// Runs the command that the process's arguments name, with the policies of `registry`.
+pub fn main(registry: &Registry) -> ExitCode {
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let own_matches = matches.subcommand().map_or(&matches, |(_, own)| own);
+    let outcome = match cli.command {
+        Command::Init(init) => init.execute(),
+        Command::Run(run) => run.execute(own_matches, registry),
+    };
+    outcome.unwrap_or_else(|error| {
+        let prefix = if error.is::<crate::scenario::Error>() { "" } else { "error: " };
+        tell(&format!("{prefix}{error:#}"));
+        ExitCode::from(2)
+    })
+}
+
+/// Writes to standard error, which is the last resort, so a failure is ignored.
+fn tell(message: &str) {
+    for line in message.lines() {
+        let _ = writeln!(io::stderr(), "{}", crate::report::printable(line));
+    }
+}
