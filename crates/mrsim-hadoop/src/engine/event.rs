@@ -32,12 +32,11 @@ pub(super) enum Event {
     Poll(AttemptId),
     /// A reduce's fetch from a host has ended or timed out, or its back-off is over.
     Fetch(AttemptId, NodeId),
-    /// So many reduces tell the master that they cannot fetch a map from this host.
+    /// A reduce tells the master that it cannot fetch a map from this host.
     Unfetchable {
         job: JobId,
         map: u32,
         host: NodeId,
-        reports: u32,
     },
 
     /// A fault of the model, by its index; `true` if it comes again.

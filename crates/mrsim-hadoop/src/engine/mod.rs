@@ -18,6 +18,7 @@ mod runner;
 mod shuffle;
 mod speculate;
 mod tasks;
+mod watchdog;
 mod workload;
 
 use std::collections::{BTreeSet, VecDeque};

@@ -1,15 +1,13 @@
 //! The event loop.
 
 use mrsim_history::{Cause, History, Host, Outcome, Telemetry};
-use mrsim_units::{Duration, Time};
+use mrsim_units::Time;
 
 use super::Engine;
 use super::event::Event;
-use crate::schedule::{ContainerKind, Scheduler, View};
+use super::watchdog::Watchdog;
+use crate::schedule::{Scheduler, View};
 use crate::{Error, Model};
-
-/// A run is stuck once nothing but routine has happened for this long.
-const PATIENCE: Duration = Duration::from_secs(3600);
 
 /// How far a run has come.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,8 +24,7 @@ pub struct Progress {
 pub struct Run<'m> {
     engine: Engine<'m>,
     scheduler: Box<dyn Scheduler>,
-    /// When something other than routine last happened, or was still going to.
-    last_sign_of_life: Time,
+    watchdog: Watchdog,
 }
 
 impl<'m> Run<'m> {
@@ -40,7 +37,7 @@ impl<'m> Run<'m> {
         Ok(Self {
             engine: Engine::new(model),
             scheduler: model.scheduler.make(),
-            last_sign_of_life: Time::ZERO,
+            watchdog: Watchdog::default(),
         })
     }
 
@@ -53,25 +50,11 @@ impl<'m> Run<'m> {
             if self.engine.workload.jobs_left == 0 || self.engine.error.is_some() {
                 break;
             }
-            let idle = self.engine.hardware.is_idle();
-            match self
-                .engine
-                .hardware
-                .step()
-                .filter(|_| !idle || self.engine.now() - self.last_sign_of_life < PATIENCE)
-            {
-                Some(event) => self.handle(event),
-                None => {
-                    return Err(Error::Stalled {
-                        at: self.last_sign_of_life,
-                        why: self.who_waits(),
-                    });
-                }
-            }
+            let Some(event) = self.watchdog.next_event(&mut self.engine) else {
+                return Err(self.watchdog.alarm(&self.engine));
+            };
+            self.handle(event);
             let engine = &mut self.engine;
-            if !idle {
-                self.last_sign_of_life = engine.now();
-            }
             if engine.heartbeats.changed {
                 let offers = !engine.books.wanted_sizes.is_empty() && !engine.heartbeats.resting;
                 engine.heartbeats.arm(offers || !engine.chores.is_empty(), &mut engine.hardware);
@@ -134,9 +117,7 @@ impl<'m> Run<'m> {
             Event::Flushed(node, disk) => engine.hardware.flush(node, disk),
             Event::Poll(attempt) => engine.poll(attempt),
             Event::Fetch(attempt, host) => engine.fetch_ended(attempt, host),
-            Event::Unfetchable { job, map, host, reports } => {
-                engine.hear_of_failed_fetch(job, map, host, reports)
-            }
+            Event::Unfetchable { job, map, host } => engine.hear_of_failed_fetch(job, map, host),
             Event::Strike(fault, _) => engine.strike(fault),
             Event::Heal(damage) => engine.heal(damage),
             Event::Expire(node, outage) => engine.expire_if_silent(node, outage),
@@ -144,36 +125,5 @@ impl<'m> Run<'m> {
             Event::Replicate => engine.replicate(),
             Event::Copied(copy) => engine.copied(copy),
         }
-    }
-
-    fn who_waits(&self) -> String {
-        let view = self.view();
-        let Some(first) = view.all_waiting().next().or_else(|| view.jobs().next()) else {
-            return "the next job is submitted beyond the clock's range of 584 years".to_owned();
-        };
-        let wanted = |kind: ContainerKind| {
-            format!("{} × {} for its {kind}", first.wants(kind), first.size(kind))
-        };
-        let wants: Vec<_> = first.requests().map(wanted).collect();
-        let (total, queue) = (view.total(), first.queue());
-        let what = match wants.is_empty() {
-            true if first.running().next().is_some() => {
-                return format!(
-                    "the tasks of job {:?} never end; is the hardware too slow, or a task hung without a timeout?",
-                    first.job().name
-                );
-            }
-            true => "a free slot or container".to_owned(),
-            false => wants.join(" and "),
-        };
-        format!(
-            "job {:?} waits for {what}, and the scheduler {:?} finds no place; {} live nodes offer {total}, and queue {:?} holds {} of at most {}",
-            first.job().name,
-            self.engine.model.scheduler.name(),
-            view.nodes(),
-            queue.spec().name,
-            queue.held(),
-            total.scaled(queue.max()),
-        )
     }
 }

@@ -192,6 +192,14 @@ impl Engine<'_> {
         }
         if damage.iter().any(|damage| !matches!(damage, Damage::Slow(..))) {
             self.update_contact();
+            let lost_disk = |host| {
+                damage.iter().any(|damage| matches!(damage, Damage::Disk(node, _) if *node == host))
+            };
+            for &job in &self.active {
+                self.jobs[job]
+                    .outputs
+                    .suspect(|host| self.faults.is_silent(host) || lost_disk(host));
+            }
         }
     }
 }

@@ -23,6 +23,10 @@ pub(super) struct Health {
 }
 
 impl Faults {
+    pub(super) fn is_silent(&self, node: NodeId) -> bool {
+        self.health[node.index()].silent
+    }
+
     /// Holds an event back until a node is heard again, if it is silent. Returns whether it is.
     #[inline]
     pub(in crate::engine) fn defer_if_silent(&mut self, node: NodeId, event: Event) -> bool {

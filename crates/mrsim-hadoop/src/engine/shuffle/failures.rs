@@ -5,6 +5,7 @@ use mrsim_tasks::{Era, TaskKind};
 use mrsim_units::Duration;
 
 use super::fetch::Fetcher;
+use super::outputs::Parcel;
 use super::{Connection, Shuffle};
 use crate::engine::event::Event;
 use crate::engine::tasks::State;
@@ -24,11 +25,9 @@ impl Fetcher<'_> {
             || self.recovery == Recovery::OnDemand
         {
             source.reported = true;
-            // A parcel of several maps' shares stands for as many reduces.
-            let reports = self.job.outputs.contents(&shuffle.partition, parcel).1 as u32;
             self.hardware.after(
                 Duration::ZERO,
-                Event::Unfetchable { job: self.job.id, map: parcel.map, host, reports },
+                Event::Unfetchable { job: self.job.id, map: parcel.map, host },
             );
         }
         let pause = f64::min(
@@ -39,7 +38,8 @@ impl Fetcher<'_> {
             self.hardware.after(Duration::from_secs_f64(pause), Event::Fetch(self.id, host)),
         );
 
-        let (maps, left) = (&self.job.tasks.map, shuffle.partition.parcels - shuffle.fetched);
+        let (maps, left) =
+            (&self.job.tasks.map, (shuffle.partition.parcels - shuffle.fetched).max(1));
         let failing = shuffle.sources.values().filter(|source| source.reported).count() as u32;
         let stalled = (self.now - shuffle.last_fetch) * 2.0
             >= (shuffle.last_fetch - shuffle.started).max(maps.longest);
@@ -47,6 +47,19 @@ impl Fetcher<'_> {
             && shuffle.failed_fetches >= shuffle.fetched
             && (shuffle.fetched < left || stalled);
         unhealthy || failures >= u32::max(30, maps.count() / 10)
+    }
+
+    /// A sample must not spare a reduce the wait for a map that it did not happen to sample.
+    pub(super) fn file_tokens(&mut self, shuffle: &mut Shuffle, parcel: Parcel) {
+        for map in self.job.outputs.suspects(&shuffle.partition, parcel) {
+            let token = Parcel { map, token: true, ..parcel };
+            let host = self.job.outputs.files[map as usize]
+                .map(|file| file.host)
+                .filter(|_| self.is_intact(token));
+            if host.and_then(|host| self.hardware.route(host, self.node, 0)).is_none() {
+                self.file_parcel(shuffle, token);
+            }
+        }
     }
 
     /// Looks elsewhere for the parcels that a host no longer has.
@@ -93,19 +106,13 @@ impl Engine<'_> {
         });
     }
 
-    pub(in crate::engine) fn hear_of_failed_fetch(
-        &mut self,
-        id: JobId,
-        map: u32,
-        host: NodeId,
-        reports: u32,
-    ) {
+    pub(in crate::engine) fn hear_of_failed_fetch(&mut self, id: JobId, map: u32, host: NodeId) {
         let Some(job) = self.jobs.get_mut(id) else { return };
         let Some(file) = job.outputs.files[map as usize].as_mut().filter(|file| file.host == host)
         else {
             return;
         };
-        file.reports += reports;
+        file.reports += 1;
         let counts = |attempt: &&AttemptId| {
             let attempt = &self.attempts[**attempt];
             attempt.is(TaskKind::Reduce)

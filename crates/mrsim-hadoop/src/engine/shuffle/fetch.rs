@@ -6,6 +6,8 @@ use mrsim_kernel::Activity;
 use mrsim_tasks::{Counter, Data, FetchOrder, Settings, ShuffleBuffer};
 use mrsim_units::{Bytes, Duration, Time};
 
+use smallvec::SmallVec;
+
 use super::outputs::{Outputs, Parcel};
 use super::{Connection, Shuffle, Source};
 use crate::engine::event::Event;
@@ -161,7 +163,10 @@ impl Fetcher<'_> {
                 _ if shuffle.known > shuffle.partition.parcels => break None,
                 Some((map, at)) if at.next_tick(shuffle.started, poll) <= self.now => {
                     if shuffle.known < shuffle.partition.parcels {
-                        self.file_parcel(shuffle, Parcel { number: shuffle.known, map });
+                        self.file_parcel(
+                            shuffle,
+                            Parcel { number: shuffle.known, map, token: false },
+                        );
                     }
                     shuffle.known += 1;
                 }
@@ -183,7 +188,7 @@ impl Fetcher<'_> {
         }
         let knows_all = shuffle.known > shuffle.partition.parcels;
         if knows_all || shuffle.open >= self.settings().parallel_fetches {
-            return knows_all && shuffle.fetched == shuffle.partition.parcels;
+            return knows_all && shuffle.sources.is_empty() && shuffle.homeless.is_empty();
         }
         if shuffle.open == 0 && self.settings().fetch_idle > Duration::ZERO {
             shuffle.idle_since = Some(self.now);
@@ -254,7 +259,7 @@ impl Fetcher<'_> {
         self.transfer(shuffle, host, parcels, reserved, None);
     }
 
-    fn is_intact(&self, parcel: Parcel) -> bool {
+    pub(super) fn is_intact(&self, parcel: Parcel) -> bool {
         let file = self.job.outputs.files[parcel.map as usize];
         file.is_some_and(|file| {
             self.hardware.machines[file.host.index()].wipes[usize::from(file.disk)] == file.wipes
@@ -315,7 +320,10 @@ impl Fetcher<'_> {
     fn receive(&mut self, shuffle: &mut Shuffle, host: NodeId, parcels: usize, reserved: Bytes) {
         let source = &mut shuffle.sources[&host];
         (source.failures, source.reported) = (0, false);
-        for parcel in source.parcels.drain(..parcels) {
+        let received: SmallVec<[_; 2]> = source.parcels.drain(..parcels).collect();
+        for parcel in received.into_iter().filter(|parcel| !parcel.token) {
+            shuffle.fetched += 1;
+            self.file_tokens(shuffle, parcel);
             let (data, segments) = self.job.outputs.contents(&shuffle.partition, parcel);
             let size = (data.bytes * self.job.job.shuffle_codec().ratio).0;
             self.process.counters[Counter::ReduceShuffleBytes] += size;
@@ -327,8 +335,7 @@ impl Fetcher<'_> {
             shuffle.buffer.receive(data, segments);
         }
         shuffle.memory_used -= reserved;
-        (shuffle.open, shuffle.fetched, shuffle.last_fetch) =
-            (shuffle.open - 1, shuffle.fetched + parcels as u32, self.now);
+        (shuffle.open, shuffle.last_fetch) = (shuffle.open - 1, self.now);
         shuffle.make_ready(host);
     }
 }

@@ -1,6 +1,7 @@
 //! A job's finished maps, and how each reduce's partition is cut into parcels from them.
 
-use std::{cmp::Reverse, collections::BinaryHeap, sync::Arc};
+use std::collections::{BTreeSet, BinaryHeap};
+use std::{cmp::Reverse, sync::Arc};
 
 use mrsim_kernel::random::name_key;
 use mrsim_storage::Extent;
@@ -46,6 +47,9 @@ struct Finished {
 pub(super) struct Parcel {
     pub number: u32,
     pub map: u32,
+    /// Whether it is empty, and only stands for the need of a map that could not be had when the
+    /// piece was fetched from another.
+    pub token: bool,
 }
 
 /// What one reduce fetches.
@@ -59,12 +63,21 @@ pub(super) struct Partition {
     phase: Option<f64>,
 }
 
+impl Partition {
+    /// How many maps the parcels before this one stand for.
+    fn maps_before(&self, parcel: u32, maps: usize) -> u64 {
+        u64::from(parcel) * maps as u64 / u64::from(self.parcels)
+    }
+}
+
 #[derive(Default)]
 pub(in crate::engine) struct Outputs {
     total: Data,
     partitions: Vec<Partition>,
     log: Vec<Finished>,
     pub(super) files: Vec<Option<MapFile>>,
+    /// The entries of the log whose output a fault has touched.
+    suspects: BTreeSet<usize>,
     /// Reduces that wait for the output to reach a position.
     pub(super) listeners: BinaryHeap<Reverse<(u64, AttemptId)>>,
     /// Reduces that wait for maps to be run again.
@@ -158,16 +171,40 @@ impl Outputs {
         entry.map(|entry| (entry.map, entry.at))
     }
 
+    /// The other maps that a parcel stands for, if a fault has touched them.
+    pub(super) fn suspects(&self, partition: &Partition, parcel: Parcel) -> Vec<u32> {
+        if self.suspects.is_empty() || partition.phase.is_none() || parcel.token {
+            return Vec::new();
+        }
+        let [from, to] = [parcel.number, parcel.number + 1]
+            .map(|number| partition.maps_before(number, self.files.len()) as usize);
+        self.suspects
+            .range(from..to)
+            .map(|&entry| self.log[entry].map)
+            .filter(|&map| map != parcel.map)
+            .collect()
+    }
+
+    /// Notes that the output on some hosts may be out of reach.
+    pub(in crate::engine) fn suspect(&mut self, is_hit: impl Fn(NodeId) -> bool) {
+        let hit = |entry: &usize| {
+            self.files[self.log[*entry].map as usize].is_some_and(|file| is_hit(file.host))
+        };
+        self.suspects.extend((0..self.log.len()).filter(hit));
+    }
+
     /// What a parcel holds, and of how many maps that is the share.
     pub(super) fn contents(&self, partition: &Partition, parcel: Parcel) -> (Data, u64) {
-        let (number, parcels, maps) =
-            (u64::from(parcel.number), u64::from(partition.parcels), self.files.len() as u64);
-        let share_before = |number: u64| match partition.phase {
-            None => self.start_of(number as usize) as f64 / self.total.bytes.as_f64(),
-            Some(_) => (number * maps / parcels) as f64 / maps as f64,
+        if parcel.token {
+            return (Data::default(), 1);
+        }
+        let [from, to] = [parcel.number, parcel.number + 1]
+            .map(|number| partition.maps_before(number, self.files.len()));
+        let share = |maps: u64| match partition.phase {
+            None => self.start_of(maps as usize) as f64 / self.total.bytes.as_f64(),
+            Some(_) => maps as f64 / self.files.len() as f64,
         };
-        let segments = (number + 1) * maps / parcels - number * maps / parcels;
-        (partition.data.slice(share_before(number), share_before(number + 1)), segments)
+        (partition.data.slice(share(from), share(to)), to - from)
     }
 }
 

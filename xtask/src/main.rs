@@ -1,0 +1,64 @@
+//! `cargo xtask`: the benchmarks and checks that are too slow, or need too much, to be tests.
+
+mod accuracy;
+mod bench;
+mod flows;
+mod process;
+mod scorecard;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use mrsim::hadoop::conformance;
+use mrsim::scenario::{Override, Scenario};
+use rayon::prelude::*;
+
+#[derive(Parser)]
+#[command(name = "cargo xtask")]
+enum Task {
+    /// Time the solver beside SimGrid, and whole scenarios in units of SimGrid's time
+    Bench(bench::Bench),
+    /// Compare the solver with SimGrid, and the default mode with --exact
+    Accuracy(accuracy::Accuracy),
+    /// Run random clusters, workloads, schedulers and faults, and audit each history
+    Fuzz {
+        /// How many
+        #[arg(default_value_t = 100_000)]
+        cases: u64,
+    },
+}
+
+/// The root of the workspace.
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+/// The model of a scenario file, with `PATH=VALUE` changes.
+fn model(path: &Path, changes: &[impl AsRef<str>]) -> Result<mrsim::hadoop::Model> {
+    let overrides = changes
+        .iter()
+        .map(|change| Override::set(change.as_ref()))
+        .collect::<Result<Vec<_>, _>>()?;
+    Ok(Scenario::load(path, &overrides)?.build(&mrsim::Registry::default())?.model)
+}
+
+fn fuzz(cases: u64) -> bool {
+    let violations: Vec<_> = (0..cases)
+        .into_par_iter()
+        .filter_map(|case| conformance::check(case..case + 1, |_| {}).err())
+        .collect();
+    violations.iter().take(20).for_each(|violation| println!("{violation}"));
+    println!("{} passed, {} failed", cases - violations.len() as u64, violations.len());
+    violations.is_empty()
+}
+
+fn main() -> Result<ExitCode> {
+    let passed = match Task::parse() {
+        Task::Bench(bench) => bench.run()?,
+        Task::Accuracy(accuracy) => accuracy.run()?,
+        Task::Fuzz { cases } => fuzz(cases),
+    };
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
