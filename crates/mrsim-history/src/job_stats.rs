@@ -1,5 +1,7 @@
 //! Statistics of one job.
 
+use std::collections::BTreeSet;
+
 use mrsim_tasks::TaskKind;
 use mrsim_units::{Duration, Time};
 
@@ -7,15 +9,15 @@ use crate::{Attempt, JobRecord, Outcome, Status};
 
 /// Mean times over a job's successful attempts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Means {
+pub struct Means<T = Duration> {
     /// A whole map.
-    pub map: Option<Duration>,
+    pub map: Option<T>,
     /// From a reduce's start to the end of its shuffle.
-    pub shuffle: Option<Duration>,
+    pub shuffle: Option<T>,
     /// From there to the start of its function.
-    pub merge: Option<Duration>,
+    pub merge: Option<T>,
     /// From there to its end.
-    pub reduce: Option<Duration>,
+    pub reduce: Option<T>,
 }
 
 /// Successful maps, by [`Locality`](crate::Locality).
@@ -45,16 +47,40 @@ impl JobRecord {
         self.attempts.iter().filter(|attempt| matches!(attempt.outcome, Outcome::Killed(_))).count()
     }
 
-    /// The mean time of each phase.
+    /// How many hosts started one of its maps or reduces.
+    pub fn hosts_used(&self) -> usize {
+        let started = self.attempts.iter().filter(|attempt| attempt.start_is_known);
+        started.filter_map(|attempt| attempt.host).collect::<BTreeSet<_>>().len()
+    }
+
+    /// The mean time of each phase. One that ends before it starts counts as no time.
     pub fn means(&self) -> Means {
-        let of = |kind, span: fn(&Attempt) -> Option<Duration>| {
-            mean(self.successes(kind).filter_map(span))
+        self.by_phase(|spans| mean(spans.map(|(from, to)| to - from)))
+    }
+
+    /// The mean seconds of each phase as recorded: negative where a real cluster's clocks disagree.
+    pub fn signed_means(&self) -> Means<f64> {
+        self.by_phase(|spans| {
+            let nanos = |time: Time| i128::from(time.elapsed().as_nanos());
+            let (sum, count) = spans.fold((0, 0_u32), |(sum, count), (from, to)| {
+                (sum + nanos(to) - nanos(from), count + 1)
+            });
+            (count > 0).then(|| sum as f64 / f64::from(count) / 1e9)
+        })
+    }
+
+    fn by_phase<T>(
+        &self,
+        mean: impl Fn(&mut dyn Iterator<Item = (Time, Time)>) -> Option<T>,
+    ) -> Means<T> {
+        let of = |kind, span: fn(&Attempt) -> Option<(Time, Time)>| {
+            mean(&mut self.successes(kind).filter_map(span))
         };
         Means {
-            map: of(TaskKind::Map, Attempt::duration),
-            shuffle: of(TaskKind::Reduce, |attempt| Some(attempt.shuffle_end? - attempt.start)),
-            merge: of(TaskKind::Reduce, |attempt| Some(attempt.sort_end? - attempt.shuffle_end?)),
-            reduce: of(TaskKind::Reduce, |attempt| Some(attempt.finish? - attempt.sort_end?)),
+            map: of(TaskKind::Map, |map| map.known_start().zip(map.finish)),
+            shuffle: of(TaskKind::Reduce, |reduce| reduce.known_start().zip(reduce.shuffle_end)),
+            merge: of(TaskKind::Reduce, |reduce| reduce.shuffle_end.zip(reduce.sort_end)),
+            reduce: of(TaskKind::Reduce, |reduce| reduce.sort_end.zip(reduce.finish)),
         }
     }
 

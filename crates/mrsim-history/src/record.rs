@@ -80,6 +80,10 @@ pub enum Status {
 pub struct JobRecord {
     /// Its name.
     pub name: String,
+    /// What a real cluster called it, such as `job_1700000000000_0001`.
+    pub id: Option<String>,
+    /// Who submitted it.
+    pub user: Option<String>,
     /// The queue or pool that it ran in.
     pub queue: Option<String>,
     /// How it ended.
@@ -113,6 +117,8 @@ impl JobRecord {
     pub fn submitted(name: impl Into<String>, submit: Time) -> Self {
         Self {
             name: name.into(),
+            id: None,
+            user: None,
             queue: None,
             status: Status::Unfinished,
             reason: None,
@@ -218,6 +224,8 @@ pub struct Attempt {
     pub outcome: Outcome,
     /// When it started.
     pub start: Time,
+    /// Whether the record has its start. If not, `start` is the first time that it does have.
+    pub start_is_known: bool,
     /// For a reduce, when it had all its input.
     pub shuffle_end: Option<Time>,
     /// For a reduce, when its function started.
@@ -244,6 +252,7 @@ impl Attempt {
             locality: None,
             outcome: Outcome::Unfinished,
             start,
+            start_is_known: true,
             shuffle_end: None,
             sort_end: None,
             finish: None,
@@ -255,7 +264,11 @@ impl Attempt {
 
     /// From its start to its end.
     pub fn duration(&self) -> Option<Duration> {
-        Some(self.finish? - self.start)
+        Some(self.finish? - self.known_start()?)
+    }
+
+    pub(crate) fn known_start(&self) -> Option<Time> {
+        self.start_is_known.then_some(self.start)
     }
 }
 

@@ -67,3 +67,10 @@ fn queues_share_each_period() {
             && (uses[1].share[1] - 1.0 / 1.5).abs() < 1e-12
     );
 }
+
+#[test]
+fn signed_means_show_clock_skew_and_unknown_starts_do_not_count() {
+    let mut job = job("a", 2, &[(9, 7, Outcome::Succeeded), (5, 5, Outcome::Succeeded)]);
+    job.attempts[1].start_is_known = false;
+    assert_eq!((job.signed_means().map, job.means().map), (Some(-2.0), Some(Duration::ZERO)));
+}
