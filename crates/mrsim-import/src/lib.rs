@@ -1,19 +1,51 @@
-//! Reads workload traces into jobs.
+//! Reads Hadoop's files into histories, settings and workloads.
 //!
 //! ```
-//! use mrsim_import::swim::{self, Rule};
-//! use mrsim_import::tasks::{Application, Era, Input, Job, Settings, units::Bytes};
+//! use mrsim_import::tasks::{Era, Settings, units::Bytes};
 //!
-//! let rows = swim::parse("job0\t49\t49\t1000000000\t3000000000\t0\n")?;
-//! let (input, settings) = (Input::one_file(Bytes::ZERO), Settings::defaults(Era::Yarn));
-//! let template = Job { name: String::new(), input, app: Application::SORT, settings };
-//! let job = Rule::default().job(&rows[0], &template);
-//! assert_eq!((job.maps(), job.settings.reduces), (8, 3));
-//! # Ok::<(), mrsim_import::LineError>(())
+//! let folder = tempfile::tempdir()?;
+//! std::fs::write(
+//!     folder.path().join("log"),
+//!     r#"Job JOBID="job_202401010000_0001" JOBNAME="grep" SUBMIT_TIME="1704067200000" .
+//!        Job JOBID="job_202401010000_0001" FINISH_TIME="1704067290000" JOB_STATUS="SUCCESS" ."#,
+//! )?;
+//! std::fs::write(
+//!     folder.path().join("job_202401010000_0001_conf.xml"),
+//!     "<configuration><property><name>io.sort.mb</name><value>256</value></property></configuration>",
+//! )?;
+//!
+//! let imported = mrsim_import::history::read([folder.path()])?;
+//! assert_eq!(imported.history.makespan(), Some("90 s".parse()?));
+//!
+//! let source = &imported.sources[0];
+//! let mut settings = Settings::defaults(source.era);
+//! source.configuration.as_ref().unwrap().apply(&mut settings);
+//! assert_eq!((settings.era, settings.sort_buffer), (Era::Classic, Bytes::mib(256)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! | Module | Reads |
+//! |---|---|
+//! | [`history`] | `.jhist` files, classic job logs, Rumen traces |
+//! | [`conf`] | Site files and a job's configuration |
+//! | [`scheduler`] | Fair and Capacity scheduler files |
+//! | [`nodes`] | Rack tables, Rumen topologies, SLS node files |
+//! | [`trace`], [`swim`] | Workloads to replay |
+//!
+//! Any file may be gzipped or have a byte-order mark.
 
+pub mod conf;
+pub mod history;
+mod json;
+pub mod nodes;
+mod place;
+pub mod scheduler;
 pub mod swim;
 mod text;
+pub mod trace;
+mod xml;
 
+pub use mrsim_history as records;
 pub use mrsim_tasks as tasks;
+pub use place::{FileError, Note, Place};
 pub use text::{LineError, ReadError, read_text};

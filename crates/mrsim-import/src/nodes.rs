@@ -1,0 +1,130 @@
+//! Lists of a cluster's machines: rack tables, Rumen topologies and SLS node files.
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+use mrsim_units::Bytes;
+use serde::Deserialize;
+
+use crate::{FileError, Place, json, text};
+
+const MOST_SIZE: Bytes = Bytes::mib(64);
+
+/// A machine.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Node {
+    /// Its name.
+    pub name: String,
+    /// Its rack as a path, such as `/dc1/rack1`.
+    pub rack: String,
+    /// Its address, where a rack table has that besides its name.
+    pub address: Option<String>,
+    /// The memory that it offers to containers, where an SLS file says so.
+    pub memory: Option<Bytes>,
+    /// The virtual cores that it offers, likewise.
+    pub vcores: Option<u32>,
+}
+
+impl Node {
+    fn new(name: &str, rack: &str) -> Self {
+        // Rumen leaves in the escapes of the log that it read.
+        let (name, rack) = (name.replace('\\', ""), rack.replace('\\', ""));
+        let rack = format!("/{}", rack.trim_matches('/'));
+        Self { name, rack, address: None, memory: None, vcores: None }
+    }
+}
+
+/// Reads any of the three, told apart by content. Of a name that repeats, the last entry counts.
+///
+/// # Errors
+/// If the file is malformed, is over the limit, or lists no machine.
+pub fn read(file: &Path) -> Result<Vec<Node>, FileError> {
+    let text = text::read_lossy(file, MOST_SIZE)?;
+    let mut nodes = Vec::new();
+    if text.trim_start().trim_start_matches('[').trim_start().starts_with('{') {
+        for (_, group) in json::objects::<Group>(&text, file, "a topology or node file")? {
+            group.gather("", &mut nodes);
+        }
+    } else {
+        nodes = table(&text.replace("\r\n", "\n").replace('\r', "\n"), file)?;
+    }
+    if nodes.is_empty() {
+        let problem = "lists no machine; give a rack table, a Rumen topology or an SLS node file";
+        return Err(Place::file(file).error(problem));
+    }
+    let by_name: IndexMap<_, _> = nodes.into_iter().map(|node| (node.name.clone(), node)).collect();
+    Ok(by_name.into_values().collect())
+}
+
+/// A level of a Rumen topology, or a rack of an SLS file.
+#[derive(Deserialize)]
+struct Group {
+    #[serde(default, alias = "rack")]
+    name: String,
+    children: Option<Vec<Group>>,
+    #[serde(default)]
+    nodes: Vec<SlsNode>,
+}
+
+#[derive(Deserialize)]
+struct SlsNode {
+    node: Option<String>,
+    #[serde(rename = "memory-mb")]
+    memory_mb: Option<u32>,
+    vcores: Option<u32>,
+}
+
+impl Group {
+    /// Adds the machines in and below this group, whose children are in the rack `path`.
+    fn gather(&self, path: &str, nodes: &mut Vec<Node>) {
+        nodes.extend(self.nodes.iter().filter_map(|it| {
+            let memory = it.memory_mb.map(|mib| Bytes::mib(mib.into()));
+            Some(Node { memory, vcores: it.vcores, ..Node::new(it.node.as_ref()?, &self.name) })
+        }));
+        for child in self.children.iter().flatten() {
+            if child.children.as_ref().is_some_and(|children| !children.is_empty()) {
+                child.gather(&format!("{path}/{}", child.name), nodes);
+            } else if !path.is_empty() {
+                nodes.push(Node::new(&child.name, path));
+            }
+        }
+    }
+}
+
+/// Rows of a host and its rack, or of an address, a host and its rack.
+fn table(text: &str, file: &Path) -> Result<Vec<Node>, FileError> {
+    fn cells(line: &str) -> Vec<&str> {
+        let is_separator = |it: char| it.is_whitespace() || ",;=|\"'".contains(it);
+        let content = line.split('#').next().unwrap_or_default();
+        content.split(is_separator).filter(|cell| !cell.is_empty()).collect()
+    }
+    let ends_in_path =
+        |line: &str| matches!(cells(line)[..], [_, .., rack] if rack.starts_with('/'));
+    // Some scripts add the leading slash themselves. Otherwise it tells rows from titles.
+    let has_paths = text.lines().any(ends_in_path);
+    let mut nodes = Vec::new();
+    for (number, line) in (1..).zip(text.lines()) {
+        let row = cells(line);
+        let is_title = if has_paths {
+            !row.iter().any(|cell| cell.starts_with('/'))
+        } else {
+            row.iter().any(|cell| cell.eq_ignore_ascii_case("rack"))
+        };
+        let has_rack = !has_paths || ends_in_path(line);
+        match row[..] {
+            [] => {}
+            _ if nodes.is_empty() && is_title => {}
+            [host, rack] if has_rack => nodes.push(Node::new(host, rack)),
+            [first, second, rack] if has_rack => {
+                let is_swapped = second.parse::<std::net::IpAddr>().is_ok();
+                let (address, host) = if is_swapped { (second, first) } else { (first, second) };
+                nodes.push(Node { address: Some(address.to_owned()), ..Node::new(host, rack) });
+            }
+            _ => {
+                let problem = "is not a row of a rack table; write a host, or an address and a host, then a rack such as /rack1";
+                return Err(Place::line(file, number).error(problem));
+            }
+        }
+    }
+    Ok(nodes)
+}
