@@ -11,11 +11,18 @@ use mrsim_units::{Duration, Time};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use crate::Aside;
+
 /// Writes the result, with the scenario's name if it has one.
 ///
 /// # Errors
 /// If `out` does.
-pub fn write_json(name: Option<&str>, history: &History, mut out: impl Write) -> io::Result<()> {
+pub fn write_json(
+    name: Option<&str>,
+    history: &History,
+    asides: &[Aside],
+    mut out: impl Write,
+) -> io::Result<()> {
     let queue = |(name, stats): (&str, GroupStats)| (name.to_owned(), group(&stats));
     let size = |(most, stats): (u64, GroupStats)| (format!("up_to_{most}_maps"), group(&stats));
     let waste = history.waste().into_iter().map(|(cause, waste)| {
@@ -35,6 +42,7 @@ pub fn write_json(name: Option<&str>, history: &History, mut out: impl Write) ->
         by_size: history.by_size().into_iter().map(size).collect(),
         queues_over_time: shares.collect(),
         wasted: waste.collect(),
+        asides: asides.iter().map(|aside| (aside.key, &aside.value)).collect(),
         cluster: history.telemetry.as_ref().map(|telemetry| cluster(telemetry, history.makespan())),
     };
     serde_json::to_writer_pretty(&mut out, &run)?;
@@ -52,6 +60,8 @@ struct Run<'a> {
     queues_over_time: Value,
     wasted: Value,
     cluster: Option<Value>,
+    #[serde(flatten)]
+    asides: IndexMap<&'a str, &'a Value>,
 }
 
 /// Written one at a time, since there may be very many.
@@ -108,7 +118,7 @@ fn locality([node_local, rack_local, rack_remote]: LocalityCounts) -> ByLocality
 }
 
 fn job(job: &JobRecord) -> Job<'_> {
-    let means = job.means();
+    let means = job.signed_means();
     let mean_phases_s = job.phases.map(|totals| {
         let [map, reduce] = [TaskKind::Map, TaskKind::Reduce].map(|kind| {
             let tasks = job.successes(kind).count();
@@ -132,10 +142,10 @@ fn job(job: &JobRecord) -> Job<'_> {
         launch_s: job.launch.map(Time::as_secs_f64),
         finish_s: job.finish.map(Time::as_secs_f64),
         deadline_s: job.deadline.map(Time::as_secs_f64),
-        mean_map_s: seconds(means.map),
-        mean_shuffle_s: seconds(means.shuffle),
-        mean_merge_s: seconds(means.merge),
-        mean_reduce_s: seconds(means.reduce),
+        mean_map_s: means.map,
+        mean_shuffle_s: means.shuffle,
+        mean_merge_s: means.merge,
+        mean_reduce_s: means.reduce,
         failed_attempts: job.failed_attempts(),
         killed_attempts: job.killed_attempts(),
         locality: locality(job.locality()),

@@ -5,7 +5,7 @@
 //!
 //! let history = History { jobs: vec![JobRecord::submitted("sort", Time::ZERO)], ..History::default() };
 //! let mut json = Vec::new();
-//! mrsim_report::write_json(None, &history, &mut json)?;
+//! mrsim_report::write_json(None, &history, &[], &mut json)?;
 //! assert!(String::from_utf8_lossy(&json).contains(r#""status": "unfinished""#));
 //! # Ok::<(), std::io::Error>(())
 //! ```
@@ -20,6 +20,19 @@ pub use json::write_json;
 pub use mrsim_history as history;
 pub use tasks_csv::write_tasks;
 pub use text::{printable, summary};
+
+/// Something that a command adds to the views of a run, such as its cost.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Aside {
+    /// Its label in the text, of at most nine letters.
+    pub label: &'static str,
+    /// Its text; nothing is shown if this is empty.
+    pub lines: Vec<String>,
+    /// Its key in the JSON object.
+    pub key: &'static str,
+    /// Its value there.
+    pub value: serde_json::Value,
+}
 
 /// Into how many periods a run is cut to show the queues' shares.
 const PERIODS: usize = 10;

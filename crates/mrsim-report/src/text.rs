@@ -6,6 +6,8 @@ use mrsim_history::{
 };
 use mrsim_units::{Bytes, Duration, Time};
 
+use crate::Aside;
+
 /// Longer lists are summarised.
 const MOST_ROWS: usize = 8;
 const MOST_LINES: usize = 4;
@@ -20,7 +22,7 @@ pub fn printable(text: &str) -> String {
 }
 
 /// The result for a terminal, under the scenario's name if it has one.
-pub fn summary(name: Option<&str>, history: &History) -> String {
+pub fn summary(name: Option<&str>, history: &History, asides: &[Aside]) -> String {
     let all = GroupStats::of(history.jobs.iter());
     let title = name.map(|name| printable(name) + "\n").unwrap_or_default();
     let mut sections = vec![title + &headline(history, &all)];
@@ -33,13 +35,13 @@ pub fn summary(name: Option<&str>, history: &History) -> String {
         ));
         sections.push(queue_shares(history));
     }
-    sections.extend([phases(history), facts(history, &all)]);
+    sections.extend([phases(history), facts(history, &all, asides)]);
     sections.retain(|section| !section.is_empty());
     sections.join("\n\n") + "\n"
 }
 
 /// The first column is text, and the others are aligned as numbers.
-fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+pub(crate) fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = Table::new();
     table.load_preset(presets::NOTHING).add_rows(
         rows.into_iter().map(|row| row.iter().map(|cell| printable(cell)).collect::<Vec<_>>()),
@@ -54,19 +56,19 @@ fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     table.trim_fmt()
 }
 
-fn row<const N: usize>(cells: [&dyn ToString; N]) -> Vec<String> {
+pub(crate) fn row<const N: usize>(cells: [&dyn ToString; N]) -> Vec<String> {
     cells.map(ToString::to_string).into()
 }
 
-fn or_dash(value: Option<impl ToString>) -> String {
+pub(crate) fn or_dash(value: Option<impl ToString>) -> String {
     value.map_or("-".to_owned(), |value| value.to_string())
 }
 
-fn percent(share: f64) -> String {
+pub(crate) fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
-fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
@@ -203,7 +205,7 @@ fn phases(history: &History) -> String {
     if shown.is_empty() { String::new() } else { table([header.collect()].into_iter().chain(rows)) }
 }
 
-fn facts(history: &History, all: &GroupStats) -> String {
+fn facts(history: &History, all: &GroupStats, asides: &[Aside]) -> String {
     let maps = all.locality.iter().sum::<u64>() as f64;
     let [node, rack, remote] = all.locality.map(|count| percent(count as f64 / maps));
     let counter = |name| -> Bytes {
@@ -247,6 +249,7 @@ fn facts(history: &History, all: &GroupStats) -> String {
             .flat_map(|telemetry| cluster_facts(telemetry, history.makespan().unwrap_or_default())),
     );
     facts.extend([("Wasted", first_few(waste)), ("Failures", first_few(failures.into_iter()))]);
+    facts.extend(asides.iter().map(|aside| (aside.label, aside.lines.clone())));
     let lines = facts.into_iter().flat_map(|(label, lines)| {
         lines.into_iter().enumerate().map(move |(place, line)| {
             format!("{:10}{}", if place == 0 { label } else { "" }, printable(&line))

@@ -8,7 +8,7 @@
 //!     jobs.sort = { app = "terasort", input = "10 GB", reduces = 10 }
 //! "#;
 //! let history = Scenario::parse(text, "example.toml", &[])?.build(&Registry::default())?.model.simulate()?;
-//! assert!(mrsim::report::summary(None, &history).contains("1 job succeeded"));
+//! assert!(mrsim::report::summary(None, &history, &[]).contains("1 job succeeded"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!

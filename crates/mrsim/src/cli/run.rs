@@ -45,9 +45,9 @@ impl Run {
 
         let history = simulate(&model)?;
         if self.json {
-            print(|out| report::write_json(scenario.name(), &history, out))?;
+            print(|out| report::write_json(scenario.name(), &history, &[], out))?;
         } else {
-            print(|out| out.write_all(report::summary(scenario.name(), &history).as_bytes()))?;
+            print(|out| out.write_all(report::summary(scenario.name(), &history, &[]).as_bytes()))?;
         }
         tasks.map(|file| file.write(|out| report::write_tasks(&history, out))).transpose()?;
         let all_succeeded = history.jobs.iter().all(|job| job.status == Status::Succeeded);
