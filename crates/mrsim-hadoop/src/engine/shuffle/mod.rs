@@ -10,6 +10,7 @@ mod failures;
 mod fetch;
 mod merges;
 mod outputs;
+mod sampling;
 
 use std::collections::VecDeque;
 

@@ -8,15 +8,12 @@ use mrsim_storage::Extent;
 use mrsim_tasks::{Data, Job, TaskKind};
 use mrsim_units::{Bytes, Time};
 
+use super::sampling::Sampling;
 use crate::engine::job::{MapWork, weights};
 use crate::engine::runner::Process;
 use crate::engine::{AttemptId, Engine};
-use crate::{JobId, Model, NodeId, ShuffleMode};
+use crate::{JobId, Model, NodeId};
 
-/// With fewer fetches than this in all, aggregating saves nothing worth having.
-const FEW_FETCHES: u64 = 20_000;
-/// An aggregated reduce makes at least so many fetches on each of its connections.
-const ROUNDS: f64 = 16.0;
 /// Steps of this size never repeat, and cover `[0, 1)` evenly.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 
@@ -86,7 +83,7 @@ pub(in crate::engine) struct Outputs {
 
 impl Outputs {
     pub(in crate::engine) fn new(job: &Arc<Job>, maps: &[MapWork], model: &Model) -> Self {
-        let (settings, reduces) = (&job.settings, job.settings.reduces as usize);
+        let reduces = job.settings.reduces as usize;
         if reduces == 0 {
             return Self::default();
         }
@@ -95,11 +92,7 @@ impl Outputs {
         };
         let (total, payload) =
             maps.iter().map(|map| map.plan(job)).fold((Data::default(), Bytes::ZERO), sums);
-        let aggregated = !model.exact
-            && match model.shuffle {
-                ShuffleMode::Auto => (maps.len() * reduces) as u64 > FEW_FETCHES,
-                mode => mode == ShuffleMode::Aggregated,
-            };
+        let sampling = Sampling::new(job, maps.len(), model);
         let mut draws = model.seed.stream("partitions", [name_key(&job.name), 0]);
         let (offset, mut to) = (draws.uniform(), 0.0);
         let partition = |(number, weight): (usize, f64)| {
@@ -110,15 +103,8 @@ impl Outputs {
                 Data { bytes: job.app.reduce.output.of(payload, draws.uniform()), records: 0 }
                     .slice(from, to)
                     .bytes;
-            // Enough parcels for luck to even out, for those under way to be small beside the
-            // buffer, and for every map to serve at least two reduces.
-            let rounds = ROUNDS.max(2.0 * (data.bytes / settings.shuffle_buffer()));
-            let enough = f64::max(
-                rounds * f64::from(settings.parallel_fetches),
-                2.0 * maps.len() as f64 * (to - from),
-            );
-            let sampled = aggregated && enough < maps.len() as f64;
-            let parcels = if sampled { enough as u32 } else { maps.len() as u32 };
+            let parcels = sampling.parcels(data.bytes, to - from);
+            let sampled = (parcels as usize) < maps.len();
             Partition {
                 data,
                 parcels,
