@@ -26,17 +26,25 @@ pub(super) struct Sampling {
 impl Sampling {
     pub(super) fn new(job: &Job, maps: usize, model: &Model) -> Self {
         let (settings, cluster, maps) = (&job.settings, &model.cluster, maps as f64);
-        let (reduces, connections) = (f64::from(settings.reduces), f64::from(settings.parallel_fetches));
+        let (reduces, connections) =
+            (f64::from(settings.reduces), f64::from(settings.parallel_fetches));
         let affordable = match model.shuffle {
             _ if model.exact => maps,
             ShuffleMode::Fetches => maps,
             ShuffleMode::Auto => FEW_FETCHES / model.jobs.len() as f64 / reduces,
-            ShuffleMode::Aggregated => (FEW_FETCHES / model.jobs.len() as f64 / reduces).min(maps / 4.0),
+            ShuffleMode::Aggregated => {
+                (FEW_FETCHES / model.jobs.len() as f64 / reduces).min(maps / 4.0)
+            }
         };
         // Seconds for each byte, on the first node's hardware.
-        let bandwidth = cluster.topology.cables().first().map_or(f64::INFINITY, |cable| cable.wire.bandwidth.bytes_per_second());
+        let bandwidth = cluster
+            .topology
+            .cables()
+            .first()
+            .map_or(f64::INFINITY, |cable| cable.wire.bandwidth.bytes_per_second());
         let fetching = job.shuffle_codec().ratio / bandwidth;
-        let computing = (job.app.reduce.function.per_byte + job.app.map.function.per_byte).0 / cluster.kinds[0].clock.hertz();
+        let computing = (job.app.reduce.function.per_byte + job.app.map.function.per_byte).0
+            / cluster.kinds[0].clock.hertz();
         let rounds = ROUNDS * (fetching / (fetching + computing) / SMALL_SHARE).max(1.0).powi(2);
         let per_byte = 2.0 * connections / settings.shuffle_buffer().as_f64().max(1.0);
         Self { maps, least: affordable.max(rounds * connections), per_byte }
@@ -45,6 +53,7 @@ impl Sampling {
     /// For a partition of this size, which is that `share` of all.
     pub(super) fn parcels(&self, size: Bytes, share: f64) -> u32 {
         let for_every_map_to_serve_two = 2.0 * self.maps * share;
-        self.least.max(self.per_byte * size.as_f64()).max(for_every_map_to_serve_two).min(self.maps) as u32
+        self.least.max(self.per_byte * size.as_f64()).max(for_every_map_to_serve_two).min(self.maps)
+            as u32
     }
 }

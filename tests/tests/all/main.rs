@@ -1,0 +1,19 @@
+//! End-to-end tests, from scenario text or the command line to results.
+
+mod bad_input;
+mod by_hand;
+mod capacity;
+mod classic;
+mod command;
+mod fair;
+mod faults;
+mod hdfs;
+mod layering;
+mod policies;
+mod properties;
+mod scenarios;
+mod shuffle;
+mod speculation;
+mod spills;
+mod story;
+mod yarn;
