@@ -1,5 +1,7 @@
 //! The clock's guarantees, on cases small enough to work out by hand.
 
+use std::collections::BTreeMap;
+
 use mrsim_kernel::{Activity, EventQueue, Precision, Simulation, random::Seed};
 use mrsim_units::{Duration, Time};
 
@@ -24,6 +26,37 @@ fn ties_go_by_sequence_and_cancelled_events_vanish() {
         std::iter::from_fn(|| queue.pop()).map(|(_, event)| event).collect::<String>(),
         "dace"
     );
+}
+
+#[test]
+fn the_queue_agrees_with_a_sorted_map_at_every_scale() {
+    for case in 0..200 {
+        let mut draws = Seed(case).stream("queue", [0, 0]);
+        let (mut queue, mut twin, mut ids) = (EventQueue::default(), BTreeMap::new(), Vec::new());
+        let (mut now, mut scale, mut growth) = (Time::ZERO, 0, 0.0);
+        for event in 0..3000 {
+            if event % 300 == 0 {
+                (scale, growth) = (draws.below(64), draws.uniform());
+            }
+            if draws.uniform() < growth {
+                let from = if draws.below(50) == 0 { Time::ZERO } else { now };
+                let at = from + Duration::from_nanos(draws.bits() >> 1 >> scale);
+                ids.push((queue.schedule(at, event), (at, event)));
+                twin.insert((at, event), event);
+            } else if draws.below(4) == 0 && !ids.is_empty() {
+                let (id, key) = ids[draws.below(ids.len())];
+                assert_eq!(queue.cancel(id), twin.remove(&key));
+            } else {
+                let popped = queue.pop();
+                assert_eq!(popped, twin.pop_first().map(|(key, _)| key), "case {case}");
+                now = popped.map_or(now, |(at, _)| at);
+            }
+            assert_eq!(
+                (queue.next_time(), queue.len()),
+                (twin.keys().next().map(|key| key.0), twin.len())
+            );
+        }
+    }
 }
 
 #[test]

@@ -142,7 +142,8 @@ impl Storage {
         let size = std::mem::take(&mut drive.backlog);
         drive.flush = (size > Bytes::ZERO).then(|| {
             let mut activity = Activity::new(size.as_f64());
-            drive.disk.serve(Access::write(size), 1.0, &mut activity);
+            // A system gathers small writes before it flushes them, so they cost no seek each.
+            drive.disk.serve(Access::write(size.max(self.cache.dirty_limit)), 1.0, &mut activity);
             sim.start(&activity, flushed)
         });
     }

@@ -1,6 +1,6 @@
 //! A map task: fill the sort buffer, spill it, and merge the spills. Records are of one size.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use mrsim_units::{Bytes, Cycles};
 
@@ -21,6 +21,8 @@ pub struct MapPlan {
     records: u64,
     weight: f64,
     records_per_spill: u64,
+    /// How many spills one round of steps stands for.
+    spills_per_round: u64,
 }
 
 /// A record's key and value each follow their length, as a variable-length integer. Keys are
@@ -40,7 +42,23 @@ impl MapPlan {
         let records =
             ((emitted.as_f64() / record + 0.5) as u64).max(u64::from(emitted > Bytes::ZERO));
         let records_per_spill = ((records_per_spill + 0.5) as u64).max(1);
-        Self { job: Arc::clone(job), input, emitted, records, weight, records_per_spill }
+        Self {
+            job: Arc::clone(job),
+            input,
+            emitted,
+            records,
+            weight,
+            records_per_spill,
+            spills_per_round: 1,
+        }
+    }
+
+    /// Has each round of steps stand for as many spills as make a block. The work stays the same,
+    /// but comes in fewer and larger steps.
+    #[must_use]
+    pub fn coarse(self) -> Self {
+        let rounds = self.input.max(self.emitted).pieces(self.job.settings.piece_size()).max(1);
+        Self { spills_per_round: self.spills().div_ceil(rounds).max(1), ..self }
     }
 
     /// How many times it empties its buffer. A map without reduces has no buffer.
@@ -102,10 +120,12 @@ impl MapPlan {
             return Box::new(pipeline.steps(job.settings.block_size, overlap));
         }
         let merges = self.merges().flat_map(move |merge| merge.steps(&job, job.app.map.merge));
-        let rounds = (0..self.spills()).flat_map(move |spill| {
-            let (fill, empty) = self.round(spill);
-            fill.steps(piece, overlap).chain(empty)
-        });
+        let rounds =
+            (0..self.spills()).step_by(self.spills_per_round as usize).flat_map(move |first| {
+                let (fill, empty) =
+                    self.round(first..self.spills().min(first + self.spills_per_round));
+                fill.steps(piece, overlap).chain(empty)
+            });
         Box::new(rounds.chain(merges))
     }
 
@@ -127,24 +147,36 @@ impl MapPlan {
         self.share_before(spill + 1) - self.share_before(spill)
     }
 
-    /// Filling the buffer, and emptying it.
-    fn round(&self, spill: u64) -> (Pipeline, [Step; 2]) {
-        let input =
-            self.input * self.share_before(spill + 1) - self.input * self.share_before(spill);
-        let done_already =
-            spill.checked_sub(1).map_or(Cycles(0.0), |previous| self.cycles_during_sort(previous));
-        let function = Cycles(self.function_cycles().0 * self.share_of(spill) - done_already.0);
+    /// Filling the buffer for some spills, and emptying it.
+    fn round(&self, spills: Range<u64>) -> (Pipeline, [Step; 2]) {
+        let [from, to] = [spills.start, spills.end].map(|spill| self.share_before(spill));
+        let mut function = self.function_cycles().0 * (to - from);
+        let mut beside_last = spills
+            .start
+            .checked_sub(1)
+            .map_or(0.0, |spill| self.cycles_during(self.sort_cycles(spill), spill));
+        let (mut sort, mut beside, mut written) = (0.0, 0.0, Bytes::ZERO);
+        for spill in spills {
+            let cycles = self.sort_cycles(spill);
+            function -= std::mem::replace(&mut beside_last, self.cycles_during(cycles, spill));
+            (sort, beside, written) =
+                (sort + cycles.0, beside + beside_last, written + self.spill_file(spill).bytes);
+        }
         let fill = Pipeline {
-            read: (Phase::Read, Work::ReadInput, input),
-            compute: (Phase::Function, function),
-            progress: self.share_of(spill),
+            read: (Phase::Read, Work::ReadInput, self.input * to - self.input * from),
+            compute: (Phase::Function, Cycles(function)),
+            progress: to - from,
             write: (Phase::Spill, Work::WriteLocal, Bytes::ZERO),
         };
-        let (sort, beside) = (self.sort_cycles(spill), self.cycles_during_sort(spill));
-        let cores = if beside.0 > 0.0 { 1.0 + beside.0 / sort.0 } else { 1.0 };
-        let file = self.spill_file(spill).bytes * self.job.shuffle_codec().ratio;
-        let sort = Step::new(Phase::Sort, Work::Compute(sort + beside, cores));
-        (fill, [sort, Step::new(Phase::Spill, Work::WriteLocal(file))])
+        let cores = if beside > 0.0 { 1.0 + beside / sort } else { 1.0 };
+        let sort = Step::new(Phase::Sort, Work::Compute(Cycles(sort + beside), cores));
+        (
+            fill,
+            [
+                sort,
+                Step::new(Phase::Spill, Work::WriteLocal(written * self.job.shuffle_codec().ratio)),
+            ],
+        )
     }
 
     fn sort_cycles(&self, spill: u64) -> Cycles {
@@ -155,17 +187,14 @@ impl MapPlan {
     }
 
     /// While another thread sorts, the function goes on until the rest of the buffer is full.
-    fn cycles_during_sort(&self, spill: u64) -> Cycles {
+    fn cycles_during(&self, sort: Cycles, spill: u64) -> f64 {
         let settings = &self.job.settings;
         let room = if settings.overlap {
             self.share_of(0) * (1.0 / settings.spill_percent - 1.0)
         } else {
             0.0
         };
-        Cycles(f64::min(
-            self.function_cycles().0 * room.min(self.share_of(spill + 1)),
-            self.sort_cycles(spill).0,
-        ))
+        f64::min(self.function_cycles().0 * room.min(self.share_of(spill + 1)), sort.0)
     }
 
     fn spill_file(&self, spill: u64) -> Data {

@@ -98,7 +98,13 @@ impl Engine<'_> {
             return Some(Err(source.node));
         };
         self.hardware.send([source.node, node], &route, activity, |traffic| &mut traffic.input);
-        self.hardware.read(source.node, source.disk, Extent::COLD, size, activity);
+        self.hardware.read(
+            source.node,
+            source.disk,
+            Extent::COLD,
+            split.size.min(Bytes(block_size)),
+            activity,
+        );
         Some(Ok(()))
     }
 

@@ -17,7 +17,7 @@ use mrsim_units::{Duration, Time};
 use smallvec::SmallVec;
 
 use crate::heap::{ABSENT, Heap};
-use crate::{Activity, ResourceId};
+use crate::{Activity, EventQueue, ResourceId, TimerId};
 pub use precision::Precision;
 use resource::{Efficiency, Resource, User};
 
@@ -57,8 +57,9 @@ struct Running {
     cap: f64,
     amount: f64,
     sequence: u64,
-    /// While it runs at its cap: what was left when it began to, and when that was.
+    /// While it runs at its cap: what was left when it began to, when that was, and its end.
     capped_from: (f64, Time),
+    timer: Option<TimerId>,
 }
 
 #[derive(Default)]
@@ -69,10 +70,10 @@ pub(crate) struct Solver {
     running: Vec<Running>,
     vacant: Vec<u32>,
     started: u64,
-    /// Each activity's place in `capped` or among its bottleneck's members.
+    /// Each activity's place among its bottleneck's members.
     activity_places: Vec<u32>,
     /// Activities at their caps, by when they end.
-    capped: Heap,
+    capped: EventQueue<u32>,
     /// Bottlenecks, by when their first member ends.
     bottlenecks: Heap,
     bottleneck_places: Vec<u32>,
@@ -186,16 +187,19 @@ impl Solver {
     #[inline]
     pub(crate) fn next_due(&mut self) -> Time {
         self.settle();
-        let due = |heap: &Heap| heap.first().map_or(u64::MAX, |entry| entry.key);
-        Time::at(Duration::from_nanos(due(&self.capped).min(due(&self.bottlenecks))))
+        let bottleneck = self.bottlenecks.first().map_or(u64::MAX, |entry| entry.key);
+        Time::at(Duration::from_nanos(bottleneck))
+            .min(self.capped.next_time().unwrap_or(Time::NEVER))
     }
 
     /// Moves the clock, no further than [`Self::next_due`], and ends what is due.
     pub(crate) fn advance(&mut self, to: Time) {
         self.now = to;
         let now = heap_key(to);
-        while let Some(first) = self.capped.first().filter(|first| first.key <= now) {
-            self.end(first.item);
+        while self.capped.next_time().is_some_and(|due| due <= to)
+            && let Some((_, slot)) = self.capped.pop()
+        {
+            self.end(slot);
         }
         while let Some(first) = self.bottlenecks.first().filter(|first| first.key <= now) {
             let id = first.item as usize;
@@ -257,7 +261,7 @@ impl Solver {
         } else {
             running.capped_from = (remaining, self.now);
             let due = self.now + Duration::from_secs_f64(remaining / running.cap);
-            self.capped.set(slot, heap_key(due), &mut self.activity_places);
+            running.timer = Some(self.capped.schedule(due, slot));
         }
         for used in &running.uses {
             let resource = &mut self.resources[used.resource as usize];
@@ -283,11 +287,10 @@ impl Solver {
             }
             resource.queue_if_unsettled(used.resource, &mut self.unsettled);
         }
-        let heap = self
-            .resources
-            .get_mut(running.bottleneck as usize)
-            .map(|resource| &mut resource.members);
-        heap.unwrap_or(&mut self.capped).remove(slot, &mut self.activity_places);
+        match self.resources.get_mut(running.bottleneck as usize) {
+            Some(resource) => drop(resource.members.remove(slot, &mut self.activity_places)),
+            None => drop(running.timer.map(|timer| self.capped.cancel(timer))),
+        }
         remaining
     }
 
