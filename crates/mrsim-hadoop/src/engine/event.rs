@@ -5,6 +5,7 @@ use mrsim_tasks::TaskKind;
 use super::AttemptId;
 use super::faults::CopyId;
 use super::runner::PartId;
+use super::shuffle::SourceId;
 use crate::{JobId, NodeId};
 
 /// An event may outlive its subject, and is then ignored.
@@ -31,7 +32,7 @@ pub(super) enum Event {
 
     Poll(AttemptId),
     /// A reduce's fetch from a host has ended or timed out, or its back-off is over.
-    Fetch(AttemptId, NodeId),
+    Fetch(AttemptId, SourceId),
     /// A reduce tells the master that it cannot fetch a map from this host.
     Unfetchable {
         job: JobId,

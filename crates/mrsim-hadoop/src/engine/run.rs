@@ -116,7 +116,7 @@ impl<'m> Run<'m> {
             }
             Event::Flushed(node, disk) => engine.hardware.flush(node, disk),
             Event::Poll(attempt) => engine.poll(attempt),
-            Event::Fetch(attempt, host) => engine.fetch_ended(attempt, host),
+            Event::Fetch(attempt, source) => engine.fetch_ended(attempt, source),
             Event::Unfetchable { job, map, host } => engine.hear_of_failed_fetch(job, map, host),
             Event::Strike(fault, _) => engine.strike(fault),
             Event::Heal(damage) => engine.heal(damage),

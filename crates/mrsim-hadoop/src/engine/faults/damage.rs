@@ -185,7 +185,7 @@ impl Engine<'_> {
         for (activity, event) in users {
             match event {
                 Event::Part(attempt, part) => self.interrupt_part(attempt, part, activity),
-                Event::Fetch(attempt, host) => self.interrupt_fetch(attempt, host),
+                Event::Fetch(attempt, source) => self.interrupt_fetch(attempt, source),
                 Event::Copied(copy) => self.interrupt_copy(copy, activity),
                 _ => {}
             }

@@ -6,7 +6,7 @@ use mrsim_units::Duration;
 
 use super::fetch::Fetcher;
 use super::outputs::Parcel;
-use super::{Connection, Shuffle};
+use super::{Connection, Shuffle, SourceId};
 use crate::engine::event::Event;
 use crate::engine::tasks::State;
 use crate::engine::{AttemptId, Engine};
@@ -14,8 +14,10 @@ use crate::{JobId, NodeId, Recovery};
 
 impl Fetcher<'_> {
     /// Backs off from a host, and perhaps tells the master. Returns whether the reduce gives up.
-    pub(super) fn fail(&mut self, shuffle: &mut Shuffle, host: NodeId, reading: bool) -> bool {
-        let (source, yarn) = (&mut shuffle.sources[&host], self.settings().era == Era::Yarn);
+    pub(super) fn fail(&mut self, shuffle: &mut Shuffle, id: SourceId, reading: bool) -> bool {
+        let host = shuffle.host(id);
+        let (source, yarn) =
+            (&mut shuffle.sources[id.0 as usize], self.settings().era == Era::Yarn);
         (source.failures, shuffle.failed_fetches, shuffle.open) =
             (source.failures + 1, shuffle.failed_fetches + 1, shuffle.open - 1);
         let (failures, parcel) = (source.failures, source.parcels[0]);
@@ -35,7 +37,7 @@ impl Fetcher<'_> {
             if yarn { 60.0 } else { f64::INFINITY },
         );
         source.connection = Connection::BackingOff(
-            self.hardware.after(Duration::from_secs_f64(pause), Event::Fetch(self.id, host)),
+            self.hardware.after(Duration::from_secs_f64(pause), Event::Fetch(self.id, id)),
         );
 
         let (maps, left) =
@@ -65,25 +67,24 @@ impl Fetcher<'_> {
     /// Looks elsewhere for the parcels that a host no longer has.
     fn rehome(&mut self, shuffle: &mut Shuffle, host: NodeId) {
         let is_lost = |map: u32| self.job.outputs.files[map as usize].is_none();
-        if !shuffle
-            .sources
-            .get(&host)
-            .is_some_and(|source| source.parcels.iter().any(|parcel| is_lost(parcel.map)))
-        {
+        let Some((index, _, source)) = shuffle.sources.get_full_mut(&host) else { return };
+        if !source.parcels.iter().any(|parcel| is_lost(parcel.map)) {
             return;
         }
-        let Some(source) = shuffle.sources.swap_remove(&host) else { return };
+        let (id, parcels) = (SourceId(index as u32), std::mem::take(&mut source.parcels));
+        (source.failures, source.reported) = (0, false);
         source.connection.close(self.hardware);
         match source.connection {
-            Connection::Ready => shuffle.ready.retain(|&other| other != host),
+            Connection::Ready => shuffle.ready.retain(|&other| other != id),
             Connection::Fetching { reserved, .. } => {
                 (shuffle.open, shuffle.memory_used) =
                     (shuffle.open - 1, shuffle.memory_used - reserved)
             }
             Connection::Failing { .. } => shuffle.open -= 1,
-            Connection::BackingOff(_) => {}
+            Connection::Idle | Connection::BackingOff(_) => {}
         }
-        source.parcels.into_iter().for_each(|parcel| self.file_parcel(shuffle, parcel));
+        shuffle.make_ready(id);
+        parcels.into_iter().for_each(|parcel| self.file_parcel(shuffle, parcel));
         self.set_poll(shuffle, self.now);
     }
 }
@@ -94,14 +95,14 @@ impl Engine<'_> {
     }
 
     /// A fetch has lost its path or its disk. It goes on by another way, if there is one.
-    pub(in crate::engine) fn interrupt_fetch(&mut self, id: AttemptId, host: NodeId) {
+    pub(in crate::engine) fn interrupt_fetch(&mut self, id: AttemptId, source: SourceId) {
         self.with_shuffle(id, |fetcher, shuffle| {
-            if let Some(Connection::Fetching { parcels, reserved, activity }) =
-                shuffle.sources.get(&host).map(|source| source.connection)
+            if let Connection::Fetching { parcels, reserved, activity } =
+                shuffle.source(source).connection
             {
                 let left = fetcher.hardware.sim.remaining(activity);
                 fetcher.hardware.sim.abort(activity);
-                fetcher.transfer(shuffle, host, parcels, reserved, Some(left));
+                fetcher.transfer(shuffle, source, parcels, reserved, Some(left));
             }
         });
     }

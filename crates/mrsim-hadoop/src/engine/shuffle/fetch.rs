@@ -5,11 +5,10 @@ use std::cmp::Reverse;
 use mrsim_kernel::Activity;
 use mrsim_tasks::{Counter, Data, FetchOrder, Settings, ShuffleBuffer};
 use mrsim_units::{Bytes, Duration, Time};
-
 use smallvec::SmallVec;
 
 use super::outputs::{Outputs, Parcel};
-use super::{Connection, Shuffle, Source};
+use super::{Connection, Shuffle, Source, SourceId};
 use crate::engine::event::Event;
 use crate::engine::hardware::Hardware;
 use crate::engine::runner::{Lane, Process};
@@ -62,6 +61,7 @@ impl Engine<'_> {
             known: 0,
             fetched: 0,
             sources: Default::default(),
+            pending: 0,
             ready: Default::default(),
             homeless: Vec::new(),
             open: 0,
@@ -98,20 +98,20 @@ impl Engine<'_> {
         self.keep_fetching(id);
     }
 
-    pub(in crate::engine) fn fetch_ended(&mut self, id: AttemptId, host: NodeId) {
+    pub(in crate::engine) fn fetch_ended(&mut self, id: AttemptId, source: SourceId) {
         let gives_up = self.with_shuffle(id, |fetcher, shuffle| {
-            match shuffle.sources.get(&host).map(|source| source.connection) {
-                Some(Connection::Fetching { parcels, reserved, .. }) => {
-                    fetcher.receive(shuffle, host, parcels, reserved)
+            match shuffle.source(source).connection {
+                Connection::Fetching { parcels, reserved, .. } => {
+                    fetcher.receive(shuffle, source, parcels, reserved)
                 }
-                Some(Connection::Failing { reading, .. }) => {
-                    return fetcher.fail(shuffle, host, reading);
+                Connection::Failing { reading, .. } => {
+                    return fetcher.fail(shuffle, source, reading);
                 }
-                Some(Connection::BackingOff(_)) => {
+                Connection::BackingOff(_) => {
                     shuffle.idle_since = None;
-                    shuffle.make_ready(host);
+                    shuffle.make_ready(source);
                 }
-                Some(Connection::Ready) | None => {}
+                Connection::Idle | Connection::Ready => {}
             }
             false
         });
@@ -128,17 +128,6 @@ impl Engine<'_> {
 }
 
 impl Shuffle {
-    /// Puts a host back on the list, or forgets it if it has nothing more.
-    pub(super) fn make_ready(&mut self, host: NodeId) {
-        match self.sources.get_mut(&host).filter(|source| !source.parcels.is_empty()) {
-            Some(source) => {
-                source.connection = Connection::Ready;
-                self.ready.push_back(host);
-            }
-            None => drop(self.sources.swap_remove(&host)),
-        }
-    }
-
     /// Some parcels together, and of how many maps that is the share.
     fn contents(&self, parcels: &[Parcel], outputs: &Outputs) -> (Data, u64) {
         let each = parcels.iter().map(|&parcel| outputs.contents(&self.partition, parcel));
@@ -178,17 +167,17 @@ impl Fetcher<'_> {
             if shuffle.memory_merge.is_some() && shuffle.memory_used >= shuffle.buffer.capacity() {
                 return false;
             }
-            let host = match self.settings().fetch_order {
+            let source = match self.settings().fetch_order {
                 FetchOrder::Fifo => shuffle.ready.pop_front(),
                 FetchOrder::Random => {
                     shuffle.ready.swap_remove_back(shuffle.draws.below(shuffle.ready.len()))
                 }
             };
-            host.into_iter().for_each(|host| self.connect(shuffle, host));
+            source.into_iter().for_each(|source| self.connect(shuffle, source));
         }
         let knows_all = shuffle.known > shuffle.partition.parcels;
         if knows_all || shuffle.open >= self.settings().parallel_fetches {
-            return knows_all && shuffle.sources.is_empty() && shuffle.homeless.is_empty();
+            return knows_all && shuffle.pending == 0 && shuffle.homeless.is_empty();
         }
         if shuffle.open == 0 && self.settings().fetch_idle > Duration::ZERO {
             shuffle.idle_since = Some(self.now);
@@ -224,20 +213,23 @@ impl Fetcher<'_> {
             }
             return shuffle.homeless.push(parcel);
         };
-        let source = shuffle.sources.entry(file.host).or_insert_with(|| {
-            shuffle.ready.push_back(file.host);
-            Source {
-                parcels: Default::default(),
-                connection: Connection::Ready,
-                failures: 0,
-                reported: false,
-            }
+        let entry = shuffle.sources.entry(file.host);
+        let id = SourceId(entry.index() as u32);
+        let source = entry.or_insert(Source {
+            parcels: SmallVec::new(),
+            connection: Connection::Idle,
+            failures: 0,
+            reported: false,
         });
         source.parcels.push(parcel);
+        if let Connection::Idle = source.connection {
+            shuffle.pending += 1;
+            shuffle.make_ready(id);
+        }
     }
 
     /// Starts to fetch as many of a host's parcels as one connection takes.
-    fn connect(&mut self, shuffle: &mut Shuffle, host: NodeId) {
+    fn connect(&mut self, shuffle: &mut Shuffle, id: SourceId) {
         let (outputs, mut size, mut segments) = (&self.job.outputs, Bytes::ZERO, 0);
         let (batch, room) = (
             u64::from(self.settings().fetch_batch),
@@ -251,12 +243,14 @@ impl Fetcher<'_> {
                 if joins { (size + data.bytes, segments + count) } else { (size, segments) };
             joins
         };
-        let parcels = shuffle.sources[&host].parcels.iter().enumerate().take_while(joins).count();
+        let parcels =
+            shuffle.sources[id.0 as usize].parcels.iter().enumerate().take_while(joins).count()
+                as u32;
         let segment = Bytes(size.0 / segments);
         let reserved = if shuffle.buffer.bypasses(segment) { Bytes::ZERO } else { segment };
         shuffle.open += 1;
         shuffle.memory_used += reserved;
-        self.transfer(shuffle, host, parcels, reserved, None);
+        self.transfer(shuffle, id, parcels, reserved, None);
     }
 
     pub(super) fn is_intact(&self, parcel: Parcel) -> bool {
@@ -270,12 +264,13 @@ impl Fetcher<'_> {
     pub(super) fn transfer(
         &mut self,
         shuffle: &mut Shuffle,
-        host: NodeId,
-        parcels: usize,
+        id: SourceId,
+        parcels: u32,
         reserved: Bytes,
         left: Option<f64>,
     ) {
-        let (first, event) = (shuffle.sources[&host].parcels[0], Event::Fetch(self.id, host));
+        let (first, event) = (shuffle.source(id).parcels[0], Event::Fetch(self.id, id));
+        let host = shuffle.host(id);
         let route =
             self.hardware.route(host, self.node, self.process.luck ^ u64::from(first.number));
         let (Some(route), Some(file), true) =
@@ -286,12 +281,14 @@ impl Fetcher<'_> {
                 if route.is_some() { Duration::ZERO } else { self.settings().fetch_timeout };
             let (timer, reading) =
                 (self.hardware.after(delay, event), route.is_some() || left.is_some());
-            shuffle.sources[&host].connection = Connection::Failing { timer, reading };
+            shuffle.source(id).connection = Connection::Failing { timer, reading };
             shuffle.memory_used -= reserved;
             return;
         };
-        let (data, segments) =
-            shuffle.contents(&shuffle.sources[&host].parcels[..parcels], &self.job.outputs);
+        let (data, segments) = shuffle.contents(
+            &shuffle.sources[id.0 as usize].parcels[..parcels as usize],
+            &self.job.outputs,
+        );
         let size = data.bytes * self.job.job.shuffle_codec().ratio;
         let mut activity = Activity::new(left.unwrap_or(size.as_f64()).max(1.0));
         self.hardware.send([host, self.node], route, &mut activity, |traffic| &mut traffic.shuffle);
@@ -310,17 +307,17 @@ impl Fetcher<'_> {
                     / (setup + activity.amount() / route.bandwidth.bytes_per_second()),
             );
         }
-        shuffle.sources[&host].connection = Connection::Fetching {
+        shuffle.source(id).connection = Connection::Fetching {
             parcels,
             reserved,
             activity: self.hardware.sim.start(&activity, event),
         };
     }
 
-    fn receive(&mut self, shuffle: &mut Shuffle, host: NodeId, parcels: usize, reserved: Bytes) {
-        let source = &mut shuffle.sources[&host];
+    fn receive(&mut self, shuffle: &mut Shuffle, id: SourceId, parcels: u32, reserved: Bytes) {
+        let source = shuffle.source(id);
         (source.failures, source.reported) = (0, false);
-        let received: SmallVec<[_; 2]> = source.parcels.drain(..parcels).collect();
+        let received: SmallVec<[_; 2]> = source.parcels.drain(..parcels as usize).collect();
         for parcel in received.into_iter().filter(|parcel| !parcel.token) {
             shuffle.fetched += 1;
             self.file_tokens(shuffle, parcel);
@@ -336,6 +333,6 @@ impl Fetcher<'_> {
         }
         shuffle.memory_used -= reserved;
         (shuffle.open, shuffle.last_fetch) = (shuffle.open - 1, self.now);
-        shuffle.make_ready(host);
+        shuffle.make_ready(id);
     }
 }

@@ -29,11 +29,13 @@ use crate::NodeId;
 /// A reduce has one connection to a host at a time.
 #[derive(Debug, Clone, Copy)]
 enum Connection {
+    /// The host has nothing for the reduce.
+    Idle,
     /// The host is on the list of those to turn to.
     Ready,
     /// Its first so many parcels are under way, and so much of the buffer is kept for them.
     Fetching {
-        parcels: usize,
+        parcels: u32,
         reserved: Bytes,
         activity: ActivityId,
     },
@@ -45,9 +47,13 @@ enum Connection {
     BackingOff(TimerId),
 }
 
-/// A host with parcels for the reduce.
+/// A place in [`Shuffle::sources`], which saves looking the host up again and again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct SourceId(u32);
+
+/// A host that has, or has had, parcels for the reduce.
 struct Source {
-    parcels: SmallVec<[Parcel; 2]>,
+    parcels: SmallVec<[Parcel; 1]>,
     connection: Connection,
     /// The fetches of its first parcel that have failed, and whether the master was told.
     failures: u32,
@@ -61,7 +67,9 @@ pub(super) struct Shuffle {
     known: u32,
     fetched: u32,
     sources: Map<NodeId, Source>,
-    ready: VecDeque<NodeId>,
+    /// How many of those are not idle, and which of them are ready.
+    pending: u32,
+    ready: VecDeque<SourceId>,
     /// Parcels whose maps are being run again.
     homeless: Vec<Parcel>,
     /// Connections that are fetching or failing.
@@ -87,6 +95,26 @@ pub(super) struct Shuffle {
 }
 
 impl Shuffle {
+    fn source(&mut self, id: SourceId) -> &mut Source {
+        &mut self.sources[id.0 as usize]
+    }
+
+    fn host(&self, id: SourceId) -> NodeId {
+        self.sources.keys()[id.0 as usize]
+    }
+
+    /// Puts a host that is not idle back on the list, unless it has nothing more.
+    fn make_ready(&mut self, id: SourceId) {
+        let source = self.source(id);
+        if source.parcels.is_empty() {
+            source.connection = Connection::Idle;
+            self.pending -= 1;
+        } else {
+            source.connection = Connection::Ready;
+            self.ready.push_back(id);
+        }
+    }
+
     pub(super) fn share_fetched(&self) -> f64 {
         f64::from(self.fetched) / f64::from(self.partition.parcels)
     }
@@ -99,7 +127,7 @@ impl Shuffle {
 impl Connection {
     fn close(self, hardware: &mut Hardware) {
         match self {
-            Self::Ready => {}
+            Self::Idle | Self::Ready => {}
             Self::Fetching { activity, .. } => drop(hardware.sim.abort(activity)),
             Self::Failing { timer, .. } | Self::BackingOff(timer) => hardware.cancel(timer),
         }
