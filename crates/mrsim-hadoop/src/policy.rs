@@ -77,13 +77,15 @@ impl Options {
 /// A named way to make a fresh scheduler, placement or speculator for each run.
 pub struct Policy<T: ?Sized> {
     name: String,
+    /// The options that it took, which tell two policies of one name apart.
+    options: Vec<(String, String)>,
     make: Arc<dyn Fn() -> Box<T> + Send + Sync>,
 }
 
 impl<T: ?Sized> Policy<T> {
     /// A policy that `make` makes.
     pub fn new(name: impl Into<String>, make: impl Fn() -> Box<T> + Send + Sync + 'static) -> Self {
-        Self { name: name.into(), make: Arc::new(make) }
+        Self { name: name.into(), options: Vec::new(), make: Arc::new(make) }
     }
 
     /// What errors call it.
@@ -98,13 +100,13 @@ impl<T: ?Sized> Policy<T> {
 
 impl<T: ?Sized> Clone for Policy<T> {
     fn clone(&self) -> Self {
-        Self { name: self.name.clone(), make: Arc::clone(&self.make) }
+        Self { name: self.name.clone(), options: self.options.clone(), make: Arc::clone(&self.make) }
     }
 }
 
 impl<T: ?Sized> fmt::Debug for Policy<T> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.name.fmt(f)
+        write!(f, "{} {:?}", self.name, self.options)
     }
 }
 
@@ -137,7 +139,8 @@ impl<T: ?Sized + 'static> Catalogue<T> {
         let label = name.to_owned();
         let factory = move |options: &mut Options| {
             let fresh = configure(options)?;
-            Ok(Policy::new(label.clone(), move || boxed(fresh.clone())))
+            let taken = options.values.clone().into_iter().filter(|(name, _)| options.asked.contains(name));
+Ok(Policy { options: taken.collect(), ..Policy::new(label.clone(), move || boxed(fresh.clone())) })
         };
         self.0.insert(name.to_owned(), Box::new(factory));
     }

@@ -81,9 +81,14 @@ impl<E> Simulation<E> {
         self.solver.set_capacity(resource, capacity);
     }
 
-    /// The capacity that ended activities took from a resource, summed over time.
+    /// The capacity that activities have taken from a resource, summed over time.
     pub fn work_done(&self, resource: ResourceId) -> f64 {
         self.solver.work_done(resource)
+    }
+
+    /// The resource that paced the activity that was reported last, unless its cap did.
+    pub fn last_bottleneck(&self) -> Option<ResourceId> {
+        self.solver.last_bottleneck
     }
 
     /// Starts an activity, and reports `event` when it ends.

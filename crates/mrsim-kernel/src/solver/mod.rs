@@ -80,6 +80,7 @@ pub(crate) struct Solver {
     unsettled: VecDeque<u32>,
     /// Activities that have ended but are not yet reported, the first to report last.
     ended: Vec<ActivityId>,
+    pub last_bottleneck: Option<ResourceId>,
     /// Buffers that settling reuses.
     candidates: Vec<(u64, u32)>,
     movers: Vec<u32>,
@@ -112,7 +113,9 @@ impl Solver {
     }
 
     pub(crate) fn work_done(&self, id: ResourceId) -> f64 {
-        self.resources[id.index()].work_done
+        let resource = &self.resources[id.index()];
+        let so_far = |user: &User| user.weight * (self.running[user.activity as usize].amount - self.remaining_in(user.activity));
+        resource.work_done + resource.users.iter().map(so_far).sum::<f64>()
     }
 
     pub(crate) fn activities(&self) -> usize {
@@ -222,6 +225,7 @@ impl Solver {
     pub(crate) fn pop_ended(&mut self) -> Option<usize> {
         let id = self.ended.pop()?;
         self.vacant.push(id.slot);
+        self.last_bottleneck = Some(ResourceId(self.running[id.slot()].bottleneck)).filter(|resource| resource.0 != CAPPED);
         Some(id.slot())
     }
 

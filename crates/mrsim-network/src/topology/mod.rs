@@ -166,6 +166,11 @@ impl Topology {
         }
     }
 
+    /// Multiplies each cable's bandwidth by its own factor.
+    pub fn scale_bandwidths(&mut self, factor: impl Fn(&Cable) -> f64) {
+        self.cables.iter_mut().for_each(|cable| cable.wire.bandwidth = cable.wire.bandwidth * factor(cable));
+    }
+
     /// The path between two different hosts by the shape's own rule, if it has one.
     #[inline]
     pub(crate) fn regular_path(&self, from: HostId, to: HostId, choice: u64) -> Option<Path> {
