@@ -39,6 +39,7 @@ pub(crate) fn build_release() -> Result<[PathBuf; 2]> {
 #[derive(Clone, Copy)]
 pub(crate) struct Usage {
     pub cpu_seconds: f64,
+    pub wall_seconds: f64,
     pub peak_mib: f64,
 }
 
@@ -59,7 +60,7 @@ fn measure_repeated(words: &[impl AsRef<OsStr>], output: &Path, repeats: u32) ->
     );
     let mut command = Command::new("time");
     command
-        .args(["-f", "%U %S %M", "-o"])
+        .args(["-f", "%U %S %e %M", "-o"])
         .arg(&report)
         .args(["sh", "-c", &script, "sh"])
         .arg(output)
@@ -70,8 +71,12 @@ fn measure_repeated(words: &[impl AsRef<OsStr>], output: &Path, repeats: u32) ->
         .split_whitespace()
         .map(str::parse)
         .collect::<Result<Vec<f64>, _>>()?;
-    let [user, system, peak_kib] = numbers[..] else {
+    let [user, system, wall, peak_kib] = numbers[..] else {
         anyhow::bail!("`time` is not GNU time; install that")
     };
-    Ok(Usage { cpu_seconds: (user + system) / f64::from(repeats), peak_mib: peak_kib / 1024.0 })
+    Ok(Usage {
+        cpu_seconds: (user + system) / f64::from(repeats),
+        wall_seconds: wall / f64::from(repeats),
+        peak_mib: peak_kib / 1024.0,
+    })
 }

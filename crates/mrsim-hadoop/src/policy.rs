@@ -100,7 +100,11 @@ impl<T: ?Sized> Policy<T> {
 
 impl<T: ?Sized> Clone for Policy<T> {
     fn clone(&self) -> Self {
-        Self { name: self.name.clone(), options: self.options.clone(), make: Arc::clone(&self.make) }
+        Self {
+            name: self.name.clone(),
+            options: self.options.clone(),
+            make: Arc::clone(&self.make),
+        }
     }
 }
 
@@ -139,8 +143,12 @@ impl<T: ?Sized + 'static> Catalogue<T> {
         let label = name.to_owned();
         let factory = move |options: &mut Options| {
             let fresh = configure(options)?;
-            let taken = options.values.clone().into_iter().filter(|(name, _)| options.asked.contains(name));
-Ok(Policy { options: taken.collect(), ..Policy::new(label.clone(), move || boxed(fresh.clone())) })
+            let taken =
+                options.values.clone().into_iter().filter(|(name, _)| options.asked.contains(name));
+            Ok(Policy {
+                options: taken.collect(),
+                ..Policy::new(label.clone(), move || boxed(fresh.clone()))
+            })
         };
         self.0.insert(name.to_owned(), Box::new(factory));
     }

@@ -10,6 +10,7 @@
 mod precision;
 mod resource;
 mod settle;
+mod users;
 
 use std::collections::VecDeque;
 
@@ -19,7 +20,8 @@ use smallvec::SmallVec;
 use crate::heap::{ABSENT, Heap};
 use crate::{Activity, EventQueue, ResourceId, TimerId};
 pub use precision::Precision;
-use resource::{Efficiency, Resource, User};
+use resource::{Efficiency, Resource};
+use users::User;
 
 /// An activity that was started. It is never reused.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,19 +49,20 @@ struct Use {
     weight: f64,
 }
 
-/// An activity in progress.
+/// An activity in progress. With few resources, its first two cache lines hold all that is read.
 #[derive(Debug, Default)]
+#[repr(C, align(64))]
 struct Running {
     /// The rate that the resources on its way count on.
     told: f64,
     bottleneck: u32,
-    uses: SmallVec<[Use; 6]>,
+    timer: Option<TimerId>,
     cap: f64,
     amount: f64,
     sequence: u64,
-    /// While it runs at its cap: what was left when it began to, when that was, and its end.
+    /// While it runs at its cap: what was left when it began to, and when that was.
     capped_from: (f64, Time),
-    timer: Option<TimerId>,
+    uses: SmallVec<[Use; 7]>,
 }
 
 #[derive(Default)]
@@ -114,7 +117,10 @@ impl Solver {
 
     pub(crate) fn work_done(&self, id: ResourceId) -> f64 {
         let resource = &self.resources[id.index()];
-        let so_far = |user: &User| user.weight * (self.running[user.activity as usize].amount - self.remaining_in(user.activity));
+        let so_far = |(user, _): (User, u32)| {
+            user.weight
+                * (self.running[user.activity as usize].amount - self.remaining_in(user.activity))
+        };
         resource.work_done + resource.users.iter().map(so_far).sum::<f64>()
     }
 
@@ -123,7 +129,7 @@ impl Solver {
     }
 
     pub(crate) fn users(&self, id: ResourceId) -> impl Iterator<Item = ActivityId> {
-        self.resources[id.index()].users.iter().map(|user| self.id_of(user.activity))
+        self.resources[id.index()].users.iter().map(|(user, _)| self.id_of(user.activity))
     }
 
     pub(crate) fn start(&mut self, activity: &Activity) -> ActivityId {
@@ -142,11 +148,7 @@ impl Solver {
         let (mut bottleneck, mut rate) = (CAPPED, activity.cap);
         for &(id, weight) in &activity.uses {
             let resource = &mut self.resources[id.index()];
-            let place = resource.add_user(User {
-                activity: slot,
-                use_index: running.uses.len() as u32,
-                weight,
-            });
+            let place = resource.add_user(User { activity: slot, weight });
             running.uses.push(Use { resource: id.0, place, weight });
             let offer = resource.offer(weight);
             if offer < rate {
@@ -225,7 +227,8 @@ impl Solver {
     pub(crate) fn pop_ended(&mut self) -> Option<usize> {
         let id = self.ended.pop()?;
         self.vacant.push(id.slot);
-        self.last_bottleneck = Some(ResourceId(self.running[id.slot()].bottleneck)).filter(|resource| resource.0 != CAPPED);
+        self.last_bottleneck = Some(ResourceId(self.running[id.slot()].bottleneck))
+            .filter(|resource| resource.0 != CAPPED);
         Some(id.slot())
     }
 
@@ -303,16 +306,11 @@ impl Solver {
         let running = &mut self.running[slot as usize];
         running.sequence = VACANT;
         let done = running.amount - remaining;
-        for index in 0..running.uses.len() {
-            let used = self.running[slot as usize].uses[index];
+        for used in &running.uses {
             let resource = &mut self.resources[used.resource as usize];
             resource.work_done += used.weight * done;
-            let moved = resource.remove_user(used.place);
+            resource.remove_user(used.place);
             resource.queue_if_unsettled(used.resource, &mut self.unsettled);
-            if let Some(moved) = moved {
-                self.running[moved.activity as usize].uses[moved.use_index as usize].place =
-                    used.place;
-            }
         }
     }
 

@@ -6,18 +6,11 @@ use mrsim_units::{Duration, Time};
 
 use super::Running;
 use super::precision::{ROUNDING, Tolerance};
+use super::users::{User, Users};
 use crate::heap::Heap;
 
 /// The share of a resource's capacity that is left with so many users.
 pub(crate) type Efficiency = Box<dyn Fn(usize) -> f64 + Send>;
-
-#[derive(Debug, Clone, Copy)]
-pub(super) struct User {
-    pub activity: u32,
-    /// Which of the activity's uses this is.
-    pub use_index: u32,
-    pub weight: f64,
-}
 
 /// Fields are in order of use: the first cache line serves every visit by a guest.
 #[derive(Default)]
@@ -34,7 +27,7 @@ pub(super) struct Resource {
     pub members: Heap,
     pub member_weight: f64,
 
-    pub users: Vec<User>,
+    pub users: Users,
     efficiency: Option<Efficiency>,
     full_capacity: f64,
     pub work_done: f64,
@@ -76,21 +69,19 @@ impl Resource {
     /// Returns the user's place.
     #[inline]
     pub(super) fn add_user(&mut self, user: User) -> u32 {
-        self.users.push(user);
+        let place = self.users.add(user);
         self.apply_efficiency();
-        self.users.len() as u32 - 1
+        place
     }
 
-    /// Returns the user that takes over the place.
     #[inline]
-    pub(super) fn remove_user(&mut self, place: u32) -> Option<User> {
-        self.users.swap_remove(place as usize);
+    pub(super) fn remove_user(&mut self, place: u32) {
+        self.users.remove(place);
         self.apply_efficiency();
-        if self.users.is_empty() {
+        if self.users.len() == 0 {
             // Shed the rounding errors of the running sum.
             (self.guest_load, self.fastest_guest) = (0.0, 0.0);
         }
-        self.users.get(place as usize).copied()
     }
 
     #[inline]

@@ -64,7 +64,7 @@ impl Solver {
         let mut candidates = std::mem::take(&mut self.candidates);
         candidates.clear();
         (resource.guest_load, resource.fastest_guest) = (0.0, 0.0);
-        for (user, place) in resource.users.iter().zip(0..) {
+        for (user, place) in resource.users.iter() {
             let running = &self.running[user.activity as usize];
             if running.bottleneck != id {
                 resource.guest_load += user.weight * running.told;
@@ -81,7 +81,7 @@ impl Solver {
         let mut adopted = std::mem::take(&mut self.movers);
         let mut candidates = BinaryHeap::from(candidates);
         while let Some((rate, place)) = candidates.pop() {
-            let (rate, user) = (f64::from_bits(rate), resource.users[place as usize]);
+            let (rate, user) = (f64::from_bits(rate), resource.users.at(place));
             if rate * weight <= left * slack {
                 resource.fastest_guest = resource.fastest_guest.max(rate);
                 break;

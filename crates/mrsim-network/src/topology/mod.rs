@@ -168,7 +168,9 @@ impl Topology {
 
     /// Multiplies each cable's bandwidth by its own factor.
     pub fn scale_bandwidths(&mut self, factor: impl Fn(&Cable) -> f64) {
-        self.cables.iter_mut().for_each(|cable| cable.wire.bandwidth = cable.wire.bandwidth * factor(cable));
+        self.cables
+            .iter_mut()
+            .for_each(|cable| cable.wire.bandwidth = cable.wire.bandwidth * factor(cable));
     }
 
     /// The path between two different hosts by the shape's own rule, if it has one.
