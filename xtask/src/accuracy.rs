@@ -11,7 +11,7 @@ use crate::flows::Peer;
 use crate::process::build_release;
 use crate::scorecard::Scorecard;
 
-pub(crate) const PAPER_TOPOLOGIES: [&str; 4] = ["star", "double-rack", "tree", "dcell"];
+const PAPER_TOPOLOGIES: [&str; 4] = ["star", "double-rack", "tree", "dcell"];
 const SEEDS: u64 = 20;
 const SLOW_NODE: &str = r#"faults.one = { kind = "slow", node = "worker.1", speed = 0.1 }"#;
 const DEAD_NODE: &str = r#"faults.one = { kind = "node", node = "worker.1", at = "30 s" }"#;
