@@ -5,6 +5,7 @@ mod bench;
 mod flows;
 mod process;
 mod scorecard;
+mod suite;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -22,6 +23,8 @@ enum Task {
     Bench(bench::Bench),
     /// Compare the solver with SimGrid, and the default mode with --exact
     Accuracy(accuracy::Accuracy),
+    /// Run the suites under scenarios/, and compare what they find with what is expected
+    Suite(suite::Suite),
     /// Run random clusters, workloads, schedulers and faults, and audit each history
     Fuzz {
         /// How many
@@ -58,6 +61,7 @@ fn main() -> Result<ExitCode> {
     let passed = match Task::parse() {
         Task::Bench(bench) => bench.run()?,
         Task::Accuracy(accuracy) => accuracy.run()?,
+        Task::Suite(suite) => suite.run()?,
         Task::Fuzz { cases } => fuzz(cases),
     };
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -12,6 +12,7 @@
 //!
 //! Names from users stay text: they cannot steer a terminal or become a spreadsheet's formula.
 
+pub mod analytic;
 mod json;
 mod tasks_csv;
 mod text;

@@ -15,6 +15,7 @@
 //!
 //! An [`Error`] shows the line, or the override, that a bad value came from.
 
+pub mod analytic;
 mod build;
 mod error;
 mod format;
@@ -83,7 +84,7 @@ impl Scenario {
     /// The scenario's own file, and those that it refers to.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let traces = self.file.traces.values().map(|trace| self.source.resolve(&trace.path));
-        [self.source.path.clone()].into_iter().chain(traces).collect()
+        [self.source.path.clone()].into_iter().chain(traces).chain(self.profile_files()).collect()
     }
 
     /// Reads its traces, looks its policies up, and checks that all its parts fit together.

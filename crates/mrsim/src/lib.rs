@@ -21,6 +21,7 @@ pub use mrsim_history as history;
 pub use mrsim_import as import;
 pub use mrsim_kernel as kernel;
 pub use mrsim_network as network;
+pub use mrsim_queuing as queuing;
 pub use mrsim_report as report;
 pub use mrsim_scenario as scenario;
 pub use mrsim_storage as storage;

@@ -1,5 +1,6 @@
 //! The tables of a scenario file, as they are written. `docs/scenarios.md` explains each key.
 
+mod analytic;
 mod cluster;
 mod values;
 mod workload;
@@ -12,6 +13,7 @@ use mrsim_tasks::{Era, FetchOrder};
 use mrsim_units::{Bytes, Duration};
 use serde::Deserialize;
 
+pub(crate) use analytic::*;
 pub(crate) use cluster::*;
 pub(crate) use values::*;
 pub(crate) use workload::*;
@@ -35,6 +37,9 @@ pub(crate) struct File {
     pub templates: ByName<JobTable>,
     pub arrivals: ByName<ArrivalTable>,
     pub faults: ByName<FaultTable>,
+    pub cost: CostSettings,
+    pub estimate: EstimateTable,
+    pub profiles: ByName<ProfileTable>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

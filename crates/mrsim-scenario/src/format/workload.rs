@@ -15,6 +15,7 @@ pub(crate) const MOST_JOBS: u32 = 1_000_000;
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct JobTable {
     pub app: Option<String>,
+    pub profile: Option<String>,
     pub input: Option<Bytes>,
     pub files: Option<Whole<1>>,
     pub splittable: Option<bool>,

@@ -1,5 +1,6 @@
 //! The command line. A program with policies of its own hands them to [`main`].
 
+mod estimate;
 mod init;
 mod output;
 mod run;
@@ -28,6 +29,7 @@ struct Cli {
 enum Command {
     Init(init::Init),
     Run(run::Run),
+    Estimate(estimate::Estimate),
 }
 
 /// Runs the command that the process's arguments name, with the policies of `registry`.
@@ -37,6 +39,7 @@ pub fn main(registry: &Registry) -> ExitCode {
     let own_matches = matches.subcommand().map_or(&matches, |(_, own)| own);
     let outcome = match cli.command {
         Command::Init(init) => init.execute(),
+        Command::Estimate(estimate) => estimate.execute(own_matches, registry),
         Command::Run(run) => run.execute(own_matches, registry),
     };
     outcome.unwrap_or_else(|error| {

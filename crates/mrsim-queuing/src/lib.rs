@@ -1,0 +1,1 @@
+//! Analytic models of MapReduce jobs.
