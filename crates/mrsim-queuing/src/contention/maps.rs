@@ -1,0 +1,161 @@
+//! The map stage, wave by wave.
+
+use mrsim_units::Cycles;
+
+use super::demand::Demand;
+use super::sharing::{ByResource, Crowd};
+use super::{Backlog, Model};
+use crate::stragglers::{heaviest, largest_normal, last_finish};
+use crate::{Bottleneck, Placement, Stage, StageKind};
+
+/// Many waves are taken in about so many batches.
+const BATCHES: f64 = 8.0;
+
+/// How the maps go.
+pub(super) struct Mapping {
+    pub time: f64,
+    bottleneck: Bottleneck,
+    /// When the first reduces can start.
+    pub slowstart: f64,
+    /// The share of the maps that end together at the last, and how long before the last one
+    /// they begin to.
+    pub last_share: f64,
+    pub last_lead: f64,
+    /// The reduces that run when the last map starts.
+    pub early_reduces: f64,
+    pub backlog: Backlog,
+}
+
+impl Mapping {
+    pub(super) fn stage(&self) -> Stage {
+        StageKind::Map.taking(self.time, Some(self.bottleneck))
+    }
+}
+
+impl Model<'_> {
+    /// The reduces that run when so many maps have ended, and the slots that this leaves for maps.
+    fn occupancy(&self, done: f64) -> (f64, f64) {
+        let (settings, slots) = (&self.job.settings, self.cluster.slots);
+        let [for_maps, for_reduces] = [slots.maps, slots.reduces].map(|slots| slots.max(1) as f64);
+        let progress = done / self.maps;
+        if done == 0.0 || progress < settings.slowstart {
+            return (0.0, for_maps);
+        }
+        if !self.is_yarn() {
+            return (self.reduces.min(for_reduces), for_maps);
+        }
+        let reduces =
+            (for_reduces * progress.min(settings.reduce_ramp_up)).floor().min(self.reduces);
+        (reduces, (for_maps * (1.0 - reduces / for_reduces)).floor().max(1.0))
+    }
+
+    /// The shares of maps that read from another node, and from another rack.
+    fn remote_shares(&self) -> [f64; 2] {
+        // A slot finds no near block once none of the maps that are left has one.
+        let unlucky = |near: f64| {
+            let far = 1.0 - near.min(1.0);
+            far * (1.0 - libm::pow(far, self.maps)) / (near * self.maps)
+        };
+        let (copies, racks) = (f64::from(self.job.settings.replication), self.cluster.fabric.racks);
+        match self.cluster.placement {
+            Placement::Spread => {
+                [copies / self.nodes, copies.min(2.0) / f64::from(racks)].map(unlucky)
+            }
+            Placement::NodeLocal => [0.0, 0.0],
+            Placement::RackLocal => [1.0, 0.0],
+            Placement::RackRemote => [1.0, 1.0],
+        }
+    }
+
+    /// A reused JVM starts once for several maps.
+    fn map_demand(&self, waves: f64) -> Demand {
+        let (stage, mut demand) = (&self.job.app.map, self.map.clone());
+        let uses = if self.is_yarn() { 1.0 } else { self.job.settings.tasks_per_jvm.into() };
+        let Cycles(fixed) = stage.startup * (1.0 / waves.ceil().min(uses).max(1.0)) + stage.wrap_up;
+        (demand.0[0].cycles, demand.0[0].serial_cycles) = (fixed, fixed);
+        demand
+    }
+
+    /// `beside` is the shuffle's work for each map, and `fetchers` its streams on each node.
+    pub(super) fn map_stage(&self, beside: ByResource, fetchers: f64) -> Mapping {
+        let (cluster, stage) = (self.cluster, &self.job.app.map);
+        let all_slots = cluster.slots.maps.max(1) as f64;
+        let (demand, remote) = (self.map_demand(self.maps / all_slots), self.remote_shares());
+        let pace = |demand: &Demand, total: f64, here: f64, waves_before: f64| {
+            let passing = here * demand.cached(self.copies());
+            let crowd = Crowd {
+                here,
+                total,
+                // Tasks start together, and their noise parts them wave by wave.
+                lockstep: 1.0 / (1.0 + 4.0 * stage.noise * (1.0 + waves_before)),
+                pause: self.pause(),
+                missed: self.missed(0.0, passing),
+                remote,
+                copies: self.copies(),
+                beside: if waves_before > 0.0 { beside } else { ByResource::default() },
+            };
+            cluster.pace(demand, &crowd)
+        };
+
+        let (mut done, mut waves, mut time, mut slowstart) = (0.0, 0.0, 0.0, None);
+        let (mut load, mut longest) = (ByResource::default(), (0.0, Bottleneck::Delays));
+        let (mut slots, mut early_reduces) = (all_slots, 0.0);
+        let batch = (self.maps / all_slots / BATCHES).ceil();
+        while self.maps - done > slots {
+            let most = if done == 0.0 { 1.0 } else { batch };
+            let count = most.min(((self.maps - done) / slots).ceil() - 1.0);
+            let pace =
+                pace(&demand, slots, (slots / self.nodes).max(1.0), waves + (count - 1.0) / 2.0);
+            let short = (self.job.settings.slowstart * self.maps - done) / slots;
+            slowstart =
+                slowstart.or((short <= count).then(|| time + short.ceil().max(1.0) * pace.time));
+            (done, waves, time) = (done + count * slots, waves + count, time + count * pace.time);
+            load.iter_mut().zip(pace.load).for_each(|(sum, each)| *sum += each * count * slots);
+            longest = if count * pace.time > longest.0 {
+                (count * pace.time, pace.bottleneck)
+            } else {
+                longest
+            };
+            (early_reduces, slots) =
+                self.occupancy((done + (batch - 1.0) * slots / 2.0).min(self.maps));
+        }
+
+        // YARN fills a node with as many maps as have their blocks there. Classic spreads them.
+        let (last, per_node) = (self.maps - done, (self.maps - done) / self.nodes);
+        let clumps =
+            if self.is_yarn() { per_node.sqrt() * largest_normal(self.nodes) } else { 0.0 };
+        let here = (per_node + clumps).min(slots / self.nodes).ceil().min(last);
+        let tail = pace(&demand, last, here, waves);
+        load.iter_mut().zip(tail.load).for_each(|(sum, each)| *sum += each * last);
+        let variation = stage.noise * tail.computing / tail.time;
+        let finish = last_finish(waves + last / slots, slots, variation) - waves;
+        let mut end = time + tail.time * finish;
+        // The first wave waits for each node's heartbeat in turn.
+        end += cluster.heartbeat.as_secs_f64() / 2.0 * (self.maps / all_slots).min(1.0);
+        let weight = heaviest(&stage.skew, self.maps);
+        if weight > 1.0 {
+            let steps = Self::plan(self.job, weight).steps();
+            let heavy = Demand::of(stage.startup + stage.wrap_up, steps);
+            // It is as likely to start early as late.
+            let late = heaviest(&stage.skew, slots.min(self.maps)).min(weight) / weight;
+            let took = pace(&heavy, 1.0, 1.0, 0.0).time;
+            end = end.max(time / 2.0 + took).max(time + took * late);
+        }
+
+        let limit = if end - time > time { tail.bottleneck } else { longest.1 };
+        let (mut backlog, streams) = (Backlog::default(), all_slots / self.nodes + fetchers);
+        let load = load.map(|sum| sum / self.nodes.min(self.maps));
+        let (total, bottleneck) = self.drain((end, limit), load, streams, &mut backlog);
+        let spread = variation * (waves + 1.0).sqrt() * largest_normal(last) * 2.0;
+        let last_lead = tail.time * spread.min(1.0);
+        Mapping {
+            time: total,
+            bottleneck,
+            slowstart: slowstart.map_or(total - last_lead, |at| at * total / end),
+            last_share: last / self.maps,
+            last_lead,
+            early_reduces,
+            backlog,
+        }
+    }
+}
