@@ -24,10 +24,10 @@ pub(crate) struct NodeTable {
     pub yarn_vcores: Option<Whole<1, 100_000>>,
     pub page_cache: Option<bool>,
     pub dirty_ratio: Option<Fraction>,
-    #[serde(rename = "purchase_price")]
-    pub _purchase_price: Option<Real>,
-    #[serde(rename = "hourly_price")]
-    pub _hourly_price: Option<Real>,
+    pub purchase_price: Real,
+    pub hourly_price: Real,
+    pub watts: Real,
+    pub parts: ByName<Real>,
     pub disks: Option<ByName<DiskTable>>,
 }
 
@@ -51,6 +51,9 @@ pub(crate) struct DiskTable {
     pub burst: Option<Positive<Bytes>>,
     pub latency: Option<Duration>,
     pub queue_depth: Option<Whole<1>>,
+    pub purchase_price: Real,
+    pub hourly_price: Real,
+    pub watts: Real,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

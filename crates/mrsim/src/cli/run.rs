@@ -44,10 +44,14 @@ impl Run {
         notes.iter().for_each(|note| super::tell(&format!("note: {note}")));
 
         let history = simulate(&model)?;
+        let makespan = history.makespan().unwrap_or_default();
+        let asides = [report::analytic::cost(scenario.bill(&model).as_ref(), makespan)];
         if self.json {
-            print(|out| report::write_json(scenario.name(), &history, &[], out))?;
+            print(|out| report::write_json(scenario.name(), &history, &asides, out))?;
         } else {
-            print(|out| out.write_all(report::summary(scenario.name(), &history, &[]).as_bytes()))?;
+            print(|out| {
+                out.write_all(report::summary(scenario.name(), &history, &asides).as_bytes())
+            })?;
         }
         tasks.map(|file| file.write(|out| report::write_tasks(&history, out))).transpose()?;
         let all_succeeded = history.jobs.iter().all(|job| job.status == Status::Succeeded);
