@@ -16,6 +16,10 @@ pub struct Fabric {
     pub latency: Duration,
     /// How many racks there are.
     pub racks: u32,
+    /// The share of the hosts that the largest has.
+    pub largest_rack: f64,
+    /// If each host sends to a random one of another rack, what the most popular gets, over the mean.
+    pub favoured: f64,
     /// The links that hosts share, if there are any.
     pub uplinks: Option<Uplinks>,
 }
@@ -62,11 +66,19 @@ impl Fabric {
         };
         let load = |link: LinkId| flows[link.index()] as f64 / speed(link).bytes_per_second();
         let busiest = links.filter(is_shared).max_by(|&a, &b| load(a).total_cmp(&load(b)));
+        let mut sizes = vec![0.0; topology.racks()];
+        (0..hosts as u32).for_each(|host| sizes[topology.rack_of(HostId(host)).index()] += 1.0);
+        let sent_to_each = |size: &f64| size / (hosts as f64 - size).max(1.0);
+        let from_all: f64 = sizes.iter().map(sent_to_each).sum();
+        let received =
+            sizes.iter().filter(|size| **size > 0.0).map(|size| from_all - sent_to_each(size));
         let pairs = (hosts * peers).max(1) as f64;
         Self {
             link: Rate::from_bytes_per_second(if count > 0.0 { sum / count } else { f64::MAX }),
             latency: Duration::from_secs_f64(latency / pairs),
             racks: topology.racks() as u32,
+            largest_rack: sizes.iter().copied().fold(0.0, f64::max) / hosts as f64,
+            favoured: received.fold(1.0, f64::max),
             uplinks: busiest.filter(|&link| crossing > 0.0 && load(link) > 0.0).map(|link| {
                 let lanes = crossing / flows[link.index()] as f64;
                 Uplinks { lane: speed(link), lanes, crossing: crossing / pairs }

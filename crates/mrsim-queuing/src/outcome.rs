@@ -25,11 +25,14 @@ impl Estimate {
 
     /// What limits the job for the longest time, where the model knows.
     pub fn bottleneck(&self) -> Option<Bottleneck> {
-        let limited_by = |limit: &Bottleneck| -> Duration {
-            let stages = self.stages.iter().filter(|stage| stage.bottleneck == Some(*limit));
-            stages.map(|stage| stage.time).sum()
+        let limited_by = |limit: &Option<Bottleneck>| -> Duration {
+            self.stages
+                .iter()
+                .filter(|stage| stage.bottleneck == *limit)
+                .map(|stage| stage.time)
+                .sum()
         };
-        self.stages.iter().filter_map(|stage| stage.bottleneck).max_by_key(limited_by)
+        self.stages.iter().map(|stage| stage.bottleneck).max_by_key(limited_by).flatten()
     }
 
     /// The time of one kind of stage.

@@ -29,7 +29,7 @@ pub struct Stations {
     pub reduce: ServiceTime,
 }
 
-/// How tasks get to stations.
+/// How maps get to their stations. Reduces always wait outside their region for a free slot.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Dispatch {
     /// From one queue, to whichever is free first, as in Hadoop.
@@ -75,7 +75,7 @@ impl Stations {
             let reduce = |draws: &mut Stream| self.shuffle.draw(draws) + self.reduce.draw(draws);
             (
                 dispatch.join(self.maps, self.map_slots, map, &mut maps),
-                dispatch.join(self.reduces, self.reduce_slots, reduce, &mut reduces),
+                Dispatch::Pooled.join(self.reduces, self.reduce_slots, reduce, &mut reduces),
             )
         };
         let runs: Vec<_> = (0..u64::from(runs.max(2))).map(run).collect();

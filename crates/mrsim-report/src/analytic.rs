@@ -85,7 +85,10 @@ fn stages(job: &JobEstimate) -> String {
         let (share, limit) = (stage.time / job.alone.time, stage.bottleneck.map(Bottleneck::name));
         row([&stage.kind.name(), &stage.time, &percent(share), &or_dash(limit)])
     });
-    table([row([&"Stage", &"Adds", &"Share", &"Limited by"])].into_iter().chain(rows))
+    let columns =
+        if job.alone.stages.iter().any(|stage| stage.bottleneck.is_some()) { 4 } else { 3 };
+    let rows = [row([&"Stage", &"Adds", &"Share", &"Limited by"])].into_iter().chain(rows);
+    table(rows.map(|cells| cells[..columns].to_vec()))
 }
 
 fn jobs(jobs: &[JobEstimate]) -> String {

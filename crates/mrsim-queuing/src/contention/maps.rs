@@ -67,6 +67,28 @@ impl Model<'_> {
         }
     }
 
+    /// The maps that find no slot near their block are the last to start. YARN first holds out for
+    /// a heartbeat, and may then give several to one node, though only one from another rack.
+    fn last_remote_map(&self, demand: &Demand, remote: [f64; 2]) -> f64 {
+        let (count, beat) = (remote[0] * self.maps, self.cluster.heartbeat.as_secs_f64());
+        if self.cluster.placement != Placement::Spread || count < 0.5 {
+            return 0.0;
+        }
+        let slots = (self.cluster.slots.maps as f64 / self.nodes).max(1.0);
+        let here = if self.is_yarn() { (count / 2.0).sqrt().clamp(1.0, slots) } else { 1.0 };
+        let remote = [1.0, remote[1] / remote[0] / here];
+        let crowd = Crowd {
+            here,
+            total: here,
+            lockstep: 1.0,
+            pause: self.pause(),
+            remote,
+            copies: self.copies(),
+            ..Crowd::default()
+        };
+        beat + self.cluster.pace(demand, &crowd).time
+    }
+
     /// A reused JVM starts once for several maps.
     fn map_demand(&self, waves: f64) -> Demand {
         let (stage, mut demand) = (&self.job.app.map, self.map.clone());
@@ -120,18 +142,22 @@ impl Model<'_> {
                 self.occupancy((done + (batch - 1.0) * slots / 2.0).min(self.maps));
         }
 
-        // YARN fills a node with as many maps as have their blocks there. Classic spreads them.
+        // On an empty cluster, YARN gives a node as many maps as have a replica there. Classic
+        // spreads them, and later ones go wherever a slot falls free.
         let (last, per_node) = (self.maps - done, (self.maps - done) / self.nodes);
-        let clumps =
-            if self.is_yarn() { per_node.sqrt() * largest_normal(self.nodes) } else { 0.0 };
-        let here = (per_node + clumps).min(slots / self.nodes).ceil().min(last);
+        let clumped = per_node * f64::from(self.job.settings.replication);
+        let here = if self.is_yarn() && waves == 0.0 { clumped } else { per_node };
+        let here = here.min(slots / self.nodes).ceil().min(last);
         let tail = pace(&demand, last, here, waves);
         load.iter_mut().zip(tail.load).for_each(|(sum, each)| *sum += each * last);
-        let variation = stage.noise * tail.computing / tail.time;
+        // The wait for a heartbeat is uniform, and parts the slots as noise does.
+        let jitter = if waves > 0.0 { self.pause() / 3.0_f64.sqrt() } else { 0.0 };
+        let variation = libm::hypot(stage.noise * tail.computing, jitter) / tail.time;
         let finish = last_finish(waves + last / slots, slots, variation) - waves;
         let mut end = time + tail.time * finish;
         // The first wave waits for each node's heartbeat in turn.
         end += cluster.heartbeat.as_secs_f64() / 2.0 * (self.maps / all_slots).min(1.0);
+        end = end.max(time + self.last_remote_map(&demand, remote));
         let weight = heaviest(&stage.skew, self.maps);
         if weight > 1.0 {
             let steps = Self::plan(self.job, weight).steps();
@@ -147,11 +173,18 @@ impl Model<'_> {
         let load = load.map(|sum| sum / self.nodes.min(self.maps));
         let (total, bottleneck) = self.drain((end, limit), load, streams, &mut backlog);
         let spread = variation * (waves + 1.0).sqrt() * largest_normal(last) * 2.0;
-        let last_lead = tail.time * spread.min(1.0);
+        let typical = pace(&demand, last, per_node.max(1.0), waves).time;
+        let last_lead = (end - time - typical * (1.0 - spread.min(1.0) / 2.0)).max(0.0);
+        let of_last = ((self.job.settings.slowstart * self.maps - done) / last).clamp(0.0, 1.0);
+        if self.is_yarn() && slowstart.is_some() {
+            // Reduces take the containers that the last wave leaves free.
+            let spare = (slots - last) * cluster.slots.reduces as f64 / all_slots;
+            early_reduces = (early_reduces + spare.floor()).min(self.reduces);
+        }
         Mapping {
             time: total,
             bottleneck,
-            slowstart: slowstart.map_or(total - last_lead, |at| at * total / end),
+            slowstart: slowstart.map_or(total - last_lead * (1.0 - of_last), |at| at * total / end),
             last_share: last / self.maps,
             last_lead,
             early_reduces,

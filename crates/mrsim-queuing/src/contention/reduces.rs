@@ -57,6 +57,14 @@ impl Model<'_> {
         }
     }
 
+    /// The reduces of the fullest rack over the mean, since those that are left over when each node
+    /// has as many as the others go to random nodes.
+    fn rack_imbalance(&self, running: f64) -> f64 {
+        let (racks, extra) = (f64::from(self.cluster.fabric.racks), (running / self.nodes).fract());
+        let variance = extra * (1.0 - extra) * self.nodes / racks;
+        (1.0 + variance.sqrt() * largest_normal(racks) * racks / running).min(racks)
+    }
+
     fn crowd(&self, total: f64, lockstep: f64, missed: f64) -> Crowd {
         let here = (total / self.nodes).ceil();
         Crowd { here, total, lockstep, missed, copies: self.copies(), ..Crowd::default() }
@@ -76,12 +84,8 @@ impl Model<'_> {
         let fetchers = f64::from(settings.parallel_fetches).min(hosts);
         // Fetchers pick at random, so some servers have a queue while others are idle.
         let spread_over = |servers: f64| {
-            let clashing = (running - 1.0) * fetchers * (1.0 - fetchers / servers).max(0.0);
-            (running * fetchers * servers
-                / (clashing
-                    + fetchers * (running - 1.0) * (fetchers / servers).min(1.0)
-                    + servers.max(fetchers)))
-            .min(servers)
+            let others = (running - 1.0) * fetchers;
+            (running * fetchers * servers / (others + servers.max(fetchers))).min(servers)
         };
         let (all, segment) = (reduce.fetched * running, Bytes((reduce.fetched / self.maps) as u64));
         let over_link = (1.0 - 1.0 / self.nodes) / cluster.fabric.link.bytes_per_second();
@@ -105,7 +109,9 @@ impl Model<'_> {
             (reduce.fetched * here * over_link, Bottleneck::NodeLinks),
             (all * over_link / spread_over(hosts), Bottleneck::NodeLinks),
             (
-                self.uplink_seconds(all) * (1.0 + (lanes - 1.0).max(0.0) / (running * fetchers)),
+                self.uplink_seconds(all)
+                    * self.rack_imbalance(running)
+                    * (1.0 + (lanes - 1.0).max(0.0) / (running * fetchers)),
                 Bottleneck::Uplinks,
             ),
             (reading * running / (spread_over(hosts * disks.count) * efficiency), on_disks),
@@ -135,7 +141,9 @@ impl Model<'_> {
         let missed = [1.0, 3.0, 5.0]
             .map(|sixths| later * sixths / 6.0)
             .map(|age| self.missed(age, age + passed));
-        self.cluster.pace(&reduce.rest, &self.crowd(running, 1.0, missed.iter().sum::<f64>() / 3.0))
+        let crowd = self.crowd(running, 1.0, missed.iter().sum::<f64>() / 3.0);
+        let total = running * self.rack_imbalance(running);
+        self.cluster.pace(&reduce.rest, &Crowd { total, ..crowd })
     }
 
     /// The stages of a job with reduces, from how its maps would go `alone`.
@@ -158,7 +166,12 @@ impl Model<'_> {
 
         // The early reduces fetch what they can while the maps run.
         let early = alone.early_reduces;
-        let prompt = self.missed(0.0, by_maps * alone.last_share + by_shuffle * alone.last_share);
+        // They first catch up with the output that is there when they start.
+        let ramp = if self.is_yarn() { (early / slots).min(settings.reduce_ramp_up) } else { 0.0 };
+        let (before, wave) =
+            (settings.slowstart.max(ramp), (self.cluster.slots.maps as f64 / self.maps).min(1.0));
+        let stale = |share: f64| self.missed(0.0, (by_maps + by_shuffle) * share);
+        let prompt = before * stale(before) + (1.0 - before) * stale(wave);
         let hidden_share = |shuffle: &Shuffle, mapping: &Mapping| {
             let window = (mapping.time - mapping.slowstart - launch(early)).max(0.0);
             let of_last = (mapping.last_lead / 2.0 / shuffle.time).min(mapping.last_share);
@@ -168,7 +181,7 @@ impl Model<'_> {
         let mut beside = None;
         if early > 0.0 {
             let keeping_up = hidden_share(&self.shuffle(&reduce, early, prompt), alone);
-            let missed = prompt.max(self.missed(0.0, (by_maps + by_shuffle) * (1.0 - keeping_up)));
+            let missed = prompt.max(stale(1.0 - keeping_up));
             let shuffle = self.shuffle(&reduce, early, missed);
             let per_map = hidden_share(&shuffle, alone) * early / self.maps;
             let mapping =
@@ -184,13 +197,22 @@ impl Model<'_> {
         let shuffle = self.shuffle(&reduce, first, missed);
         let late = if early < first {
             let lone = self.shuffle(&reduce, first - early, missed).time;
-            launch(first - early) - mapping.last_lead / 2.0 + lone.max(shuffle.time * left)
+            let freed = if early > 0.0 { mapping.time - mapping.last_lead / 2.0 } else { 0.0 };
+            freed.max(mapping.slowstart) - mapping.time
+                + launch(first - early)
+                + lone.max(shuffle.time * left)
         } else {
             (mapping.slowstart + launch(early) - mapping.time).max(0.0) + shuffle.time * left
         };
         // A reduce with nothing to fetch sleeps, and the last to wake up counts.
-        let asleep =
-            (settings.fetch_idle.max(settings.fetch_poll)).as_secs_f64() * first / (first + 1.0);
+        let head_start = mapping.time - mapping.slowstart - launch(0.0);
+        let waits = if settings.slowstart < 1.0 {
+            (1.0 + head_start / launch(0.0).max(1e-9)).clamp(0.0, 1.0)
+        } else {
+            0.0
+        };
+        let sleep = settings.fetch_idle.max(settings.fetch_poll).as_secs_f64();
+        let asleep = waits * sleep * first / (first + 1.0);
         let last_fetches = asleep + shuffle.time * (mapping.last_share / 2.0).min(left);
         let limit =
             if late + shuffle.merging > asleep { shuffle.bottleneck } else { Bottleneck::Delays };

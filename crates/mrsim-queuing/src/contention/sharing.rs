@@ -101,6 +101,7 @@ impl Cluster {
         // What others send to this node, for each stream that its own tasks send away.
         let inflow = (crowd.total / f64::from(self.nodes) / crowd.here).min(1.0);
         let hops = crowd.copies - 1.0;
+        let replicas = hops * inflow * self.fabric.favoured;
 
         let hertz = self.clock.hertz();
         visits[CORES].add(group.serial_cycles / hertz, group.cycles / group.serial_cycles.max(1.0));
@@ -109,7 +110,7 @@ impl Cluster {
         visits[scratch].add(reading * crowd.missed, 1.0);
         for (resource, disks, size, streams) in [
             (scratch, scratch_disks, group.written, 1.0),
-            (DISKS, &self.disks, group.output, 1.0 + hops * inflow),
+            (DISKS, &self.disks, group.output, 1.0 + replicas),
         ] {
             let at_once = (piece(size).as_f64() * streams * crowd.here).max(1.0);
             let absorbed = (self.cache.dirty_limit.as_f64() / at_once).min(1.0);
@@ -121,13 +122,15 @@ impl Cluster {
         let (input, link) = (group.input.as_f64(), self.fabric.link.bytes_per_second());
         let sent = if hops > 0.0 { group.output.as_f64() } else { 0.0 };
         visits[LINK].add(input * crowd.remote[0] / link, 1.0);
-        visits[LINK].add(sent / link, 1.0 + (hops - 1.0) * inflow);
-        let away = if sent > 0.0 { inflow } else { crowd.remote[0] * inflow };
-        visits[LINK].scattered = away;
-        visits[DISKS].scattered = if sent + input > 0.0 { away } else { 0.0 };
+        visits[LINK].add(sent / link, replicas.max(1.0 + (hops - 1.0) * inflow));
+        visits[LINK].scattered = inflow * if sent > 0.0 { 1.0 } else { crowd.remote[0] };
+        visits[DISKS].scattered =
+            inflow * (sent + input * crowd.remote[0]) / (sent + input).max(1.0);
         if let Some(uplinks) = self.fabric.uplinks {
             visits[UPLINKS].add(input * crowd.remote[1] / uplinks.lane.bytes_per_second(), 1.0);
-            visits[UPLINKS].add(sent / uplinks.lane.bytes_per_second(), 1.0);
+            // The largest rack has the most writers.
+            let uneven = self.fabric.largest_rack * uplinks.lanes.min(self.fabric.racks.into());
+            visits[UPLINKS].add(sent / uplinks.lane.bytes_per_second(), uneven.max(1.0));
         }
         visits
     }
