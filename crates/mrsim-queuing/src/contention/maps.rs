@@ -69,7 +69,8 @@ impl Model<'_> {
 
     /// The maps that find no slot near their block are the last to start. YARN first holds out for
     /// a heartbeat, and may then give several to one node, though only one from another rack.
-    fn last_remote_map(&self, demand: &Demand, remote: [f64; 2]) -> f64 {
+    fn last_remote_map(&self, demand: &Demand) -> f64 {
+        let remote = self.remote_shares();
         let (count, beat) = (remote[0] * self.maps, self.cluster.heartbeat.as_secs_f64());
         if self.cluster.placement != Placement::Spread || count < 0.5 {
             return 0.0;
@@ -77,16 +78,36 @@ impl Model<'_> {
         let slots = (self.cluster.slots.maps as f64 / self.nodes).max(1.0);
         let here = if self.is_yarn() { (count / 2.0).sqrt().clamp(1.0, slots) } else { 1.0 };
         let remote = [1.0, remote[1] / remote[0] / here];
-        let crowd = Crowd {
-            here,
-            total: here,
-            lockstep: 1.0,
-            pause: self.pause(),
-            remote,
-            copies: self.copies(),
-            ..Crowd::default()
-        };
+        let crowd = Crowd { lockstep: 1.0, remote, ..self.map_crowd(here, here, 0.0) };
         beat + self.cluster.pace(demand, &crowd).time
+    }
+
+    fn map_crowd(&self, total: f64, here: f64, waves_before: f64) -> Crowd {
+        Crowd {
+            here,
+            total,
+            // Tasks start together, and their noise parts them wave by wave.
+            lockstep: 1.0 / (1.0 + 4.0 * self.job.app.map.noise * (1.0 + waves_before)),
+            pause: self.pause(),
+            missed: self.missed(0.0, here * self.map.cached(self.copies())),
+            remote: self.remote_shares(),
+            copies: self.copies(),
+            beside: ByResource::default(),
+        }
+    }
+
+    /// When the heaviest of skewed maps ends, if the last wave starts at `last_start`. It is as
+    /// likely to start early as late; but the last wave has a heaviest of its own.
+    fn heaviest_map(&self, last_start: f64, slots: f64) -> f64 {
+        let stage = &self.job.app.map;
+        let weight = heaviest(&stage.skew, self.maps);
+        if weight <= 1.0 {
+            return 0.0;
+        }
+        let heavy = Demand::of(stage.startup + stage.wrap_up, Self::plan(self.job, weight).steps());
+        let took = self.cluster.pace(&heavy, &self.map_crowd(1.0, 1.0, 0.0)).time;
+        let late = heaviest(&stage.skew, slots.min(self.maps)).min(weight) / weight;
+        (last_start / 2.0 + took).max(last_start + took * late)
     }
 
     /// A reused JVM starts once for several maps.
@@ -102,21 +123,10 @@ impl Model<'_> {
     pub(super) fn map_stage(&self, beside: ByResource, fetchers: f64) -> Mapping {
         let (cluster, stage) = (self.cluster, &self.job.app.map);
         let all_slots = cluster.slots.maps.max(1) as f64;
-        let (demand, remote) = (self.map_demand(self.maps / all_slots), self.remote_shares());
-        let pace = |demand: &Demand, total: f64, here: f64, waves_before: f64| {
-            let passing = here * demand.cached(self.copies());
-            let crowd = Crowd {
-                here,
-                total,
-                // Tasks start together, and their noise parts them wave by wave.
-                lockstep: 1.0 / (1.0 + 4.0 * stage.noise * (1.0 + waves_before)),
-                pause: self.pause(),
-                missed: self.missed(0.0, passing),
-                remote,
-                copies: self.copies(),
-                beside: if waves_before > 0.0 { beside } else { ByResource::default() },
-            };
-            cluster.pace(demand, &crowd)
+        let demand = self.map_demand(self.maps / all_slots);
+        let pace = |total, here, waves_before: f64| {
+            let beside = if waves_before > 0.0 { beside } else { ByResource::default() };
+            cluster.pace(&demand, &Crowd { beside, ..self.map_crowd(total, here, waves_before) })
         };
 
         let (mut done, mut waves, mut time, mut slowstart) = (0.0, 0.0, 0.0, None);
@@ -126,8 +136,7 @@ impl Model<'_> {
         while self.maps - done > slots {
             let most = if done == 0.0 { 1.0 } else { batch };
             let count = most.min(((self.maps - done) / slots).ceil() - 1.0);
-            let pace =
-                pace(&demand, slots, (slots / self.nodes).max(1.0), waves + (count - 1.0) / 2.0);
+            let pace = pace(slots, (slots / self.nodes).max(1.0), waves + (count - 1.0) / 2.0);
             let short = (self.job.settings.slowstart * self.maps - done) / slots;
             slowstart =
                 slowstart.or((short <= count).then(|| time + short.ceil().max(1.0) * pace.time));
@@ -148,7 +157,7 @@ impl Model<'_> {
         let clumped = per_node * f64::from(self.job.settings.replication);
         let here = if self.is_yarn() && waves == 0.0 { clumped } else { per_node };
         let here = here.min(slots / self.nodes).ceil().min(last);
-        let tail = pace(&demand, last, here, waves);
+        let tail = pace(last, here, waves);
         load.iter_mut().zip(tail.load).for_each(|(sum, each)| *sum += each * last);
         // The wait for a heartbeat is uniform, and parts the slots as noise does.
         let jitter = if waves > 0.0 { self.pause() / 3.0_f64.sqrt() } else { 0.0 };
@@ -157,23 +166,14 @@ impl Model<'_> {
         let mut end = time + tail.time * finish;
         // The first wave waits for each node's heartbeat in turn.
         end += cluster.heartbeat.as_secs_f64() / 2.0 * (self.maps / all_slots).min(1.0);
-        end = end.max(time + self.last_remote_map(&demand, remote));
-        let weight = heaviest(&stage.skew, self.maps);
-        if weight > 1.0 {
-            let steps = Self::plan(self.job, weight).steps();
-            let heavy = Demand::of(stage.startup + stage.wrap_up, steps);
-            // It is as likely to start early as late.
-            let late = heaviest(&stage.skew, slots.min(self.maps)).min(weight) / weight;
-            let took = pace(&heavy, 1.0, 1.0, 0.0).time;
-            end = end.max(time / 2.0 + took).max(time + took * late);
-        }
+        end = end.max(time + self.last_remote_map(&demand)).max(self.heaviest_map(time, slots));
 
         let limit = if end - time > time { tail.bottleneck } else { longest.1 };
         let (mut backlog, streams) = (Backlog::default(), all_slots / self.nodes + fetchers);
         let load = load.map(|sum| sum / self.nodes.min(self.maps));
         let (total, bottleneck) = self.drain((end, limit), load, streams, &mut backlog);
         let spread = variation * (waves + 1.0).sqrt() * largest_normal(last) * 2.0;
-        let typical = pace(&demand, last, per_node.max(1.0), waves).time;
+        let typical = pace(last, per_node.max(1.0), waves).time;
         let last_lead = (end - time - typical * (1.0 - spread.min(1.0) / 2.0)).max(0.0);
         let of_last = ((self.job.settings.slowstart * self.maps - done) / last).clamp(0.0, 1.0);
         if self.is_yarn() && slowstart.is_some() {

@@ -4,6 +4,7 @@ mod demand;
 mod maps;
 mod reduces;
 mod sharing;
+mod waves;
 
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use mrsim_storage::Access;
 use mrsim_tasks::{Data, Era, Job, MapPlan};
 use mrsim_units::Bytes;
 
-use crate::stragglers::{heaviest, last_finish};
+use crate::stragglers::last_finish;
 use crate::{Bottleneck, Cluster, Estimate, Profile, Stage, StageKind, Stations};
 use demand::Demand;
 use sharing::{ByResource, CORES, DISKS, bottleneck_at, largest};
@@ -132,7 +133,7 @@ impl<'m> Model<'m> {
         if self.reduces == 0.0 {
             return vec![alone.stage()];
         }
-        self.with_reduces(&alone, heaviest(&self.job.app.reduce.skew, self.reduces))
+        self.with_reduces(alone)
     }
 
     /// A profile's times already hold the contention within a node, but not that for uplinks.
