@@ -121,6 +121,17 @@ fn on_demand_recovery_reruns_only_what_a_reduce_fails_to_fetch() {
 }
 
 #[test]
+fn a_reduce_that_is_cut_off_cannot_blame_the_maps() {
+    let cut = "faults.it = { kind = 'link', link = 'worker.0', at = '20 s', until = '400 s' }";
+    let job = &run_with(
+        TWO_NODES,
+        &["hadoop.recovery=on-demand", "jobs.sort.reduce.startup_cycles=30e9", cut],
+    )
+    .jobs[0];
+    assert_eq!((job.status, attempts(job, Map).len()), (Status::Succeeded, 2));
+}
+
+#[test]
 fn a_node_that_restarts_is_written_off_at_once() {
     let history = run_with(TWO_NODES, &["faults.it.until=90s"]);
     assert_eq!((expiries(&history), starts(&history.jobs[0], Map)[2].floor()), (vec![90.0], 90.0));

@@ -33,11 +33,12 @@ pub(super) enum Event {
     Poll(AttemptId),
     /// A reduce's fetch from a host has ended or timed out, or its back-off is over.
     Fetch(AttemptId, SourceId),
-    /// A reduce tells the master that it cannot fetch a map from this host.
+    /// A reduce on the node `from` tells the master that it cannot fetch a map from `host`.
     Unfetchable {
         job: JobId,
         map: u32,
         host: NodeId,
+        from: NodeId,
     },
 
     /// A fault of the model, by its index; `true` if it comes again.

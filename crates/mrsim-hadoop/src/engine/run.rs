@@ -117,7 +117,9 @@ impl<'m> Run<'m> {
             Event::Flushed(node, disk) => engine.hardware.flush(node, disk),
             Event::Poll(attempt) => engine.poll(attempt),
             Event::Fetch(attempt, source) => engine.fetch_ended(attempt, source),
-            Event::Unfetchable { job, map, host } => engine.hear_of_failed_fetch(job, map, host),
+            Event::Unfetchable { job, map, host, from } => {
+                engine.hear_of_failed_fetch(job, map, host, from)
+            }
             Event::Strike(fault, _) => engine.strike(fault),
             Event::Heal(damage) => engine.heal(damage),
             Event::Expire(node, outage) => engine.expire_if_silent(node, outage),

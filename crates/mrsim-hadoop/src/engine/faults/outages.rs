@@ -23,7 +23,7 @@ pub(super) struct Health {
 }
 
 impl Faults {
-    pub(super) fn is_silent(&self, node: NodeId) -> bool {
+    pub(in crate::engine) fn is_silent(&self, node: NodeId) -> bool {
         self.health[node.index()].silent
     }
 

@@ -20,17 +20,12 @@ impl Fetcher<'_> {
             (&mut shuffle.sources[id.0 as usize], self.settings().era == Era::Yarn);
         (source.failures, shuffle.failed_fetches, shuffle.open) =
             (source.failures + 1, shuffle.failed_fetches + 1, shuffle.open - 1);
-        let (failures, parcel) = (source.failures, source.parcels[0]);
-        if reading
-            || failures.is_multiple_of(10)
-            || yarn && failures > 5
-            || self.recovery == Recovery::OnDemand
-        {
+        let (failures, on_demand) = (source.failures, self.recovery == Recovery::OnDemand);
+        if reading || failures.is_multiple_of(10) || yarn && failures > 5 || on_demand {
             source.reported = true;
-            self.hardware.after(
-                Duration::ZERO,
-                Event::Unfetchable { job: self.job.id, map: parcel.map, host },
-            );
+            let (job, map) = (self.job.id, source.parcels[0].map);
+            self.hardware
+                .after(Duration::ZERO, Event::Unfetchable { job, map, host, from: self.node });
         }
         let pause = f64::min(
             10.0 * libm::pow(1.3, failures.into()),
@@ -107,8 +102,16 @@ impl Engine<'_> {
         });
     }
 
-    pub(in crate::engine) fn hear_of_failed_fetch(&mut self, id: JobId, map: u32, host: NodeId) {
-        let Some(job) = self.jobs.get_mut(id) else { return };
+    pub(in crate::engine) fn hear_of_failed_fetch(
+        &mut self,
+        id: JobId,
+        map: u32,
+        host: NodeId,
+        from: NodeId,
+    ) {
+        let Some(job) = self.jobs.get_mut(id).filter(|_| !self.faults.is_silent(from)) else {
+            return;
+        };
         let Some(file) = job.outputs.files[map as usize].as_mut().filter(|file| file.host == host)
         else {
             return;
