@@ -64,6 +64,9 @@ pub enum Skew {
     Lognormal(f64),
     /// Shares in these proportions, stretched to the number of tasks.
     Weights(Cow<'static, [f64]>),
+    /// Hot keys, each a hash and a share of the whole; the rest is even. A key is never divided:
+    /// it goes to the task whose number is its hash modulo the number of tasks.
+    Keys(Vec<(u32, f64)>),
 }
 
 impl Skew {
@@ -80,6 +83,11 @@ impl Skew {
                 (from / tasks..to.div_ceil(tasks))
                     .map(|index| given[index] * overlap(index) as f64)
                     .sum()
+            }
+            Self::Keys(keys) => {
+                let rest = 1.0 - keys.iter().map(|key| key.1).sum::<f64>();
+                let own = keys.iter().filter(|key| key.0 as usize % tasks == rank);
+                rest.max(0.0) / tasks as f64 + own.map(|key| key.1).sum::<f64>()
             }
         };
         let mut weights: Vec<f64> = (0..tasks).map(weight).collect();
@@ -108,6 +116,9 @@ pub struct Stage {
     pub output: Volume,
     /// The deviation of the logarithm of a factor, with mean 1, on each attempt's processor work.
     pub noise: f64,
+    /// Waiting for what a node's tasks share besides its cores, such as its path to memory and
+    /// storage. Beside `n` others that compute, each second of work takes `1 + n × stall`.
+    pub stall: f64,
     /// For maps, uneven function cost and output. For reduces, uneven partitions.
     pub skew: Skew,
 }
@@ -208,6 +219,7 @@ impl Application {
                 wrap_up,
                 output,
                 noise: 0.095,
+                stall: 0.0,
                 skew: Skew::Even,
             },
             reduce: Stage {
@@ -218,6 +230,7 @@ impl Application {
                 wrap_up,
                 output: Volume::ratio(1.0),
                 noise: 0.039,
+                stall: 0.0,
                 skew: Skew::Even,
             },
             combiner: None,

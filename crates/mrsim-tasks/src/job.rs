@@ -143,7 +143,13 @@ impl Job {
 
     fn split_size(&self) -> Bytes {
         let settings = &self.settings;
-        settings.block_size.min(settings.max_split_size).max(settings.min_split_size)
+        let (block, most) = (settings.block_size, settings.max_split_size);
+        let size = if settings.combine_splits && most > block {
+            Bytes(most.pieces(block).saturating_mul(block.0))
+        } else {
+            block.min(most)
+        };
+        size.max(settings.min_split_size)
     }
 
     /// Hadoop lets the last split be a tenth too large, rather than make a tiny one.

@@ -101,6 +101,8 @@ pub struct Settings {
     pub min_split_size: Bytes,
     /// No split is larger, unless the minimum is.
     pub max_split_size: Bytes,
+    /// Whether a split takes whole blocks until it reaches the maximum, as Hive's splits do.
+    pub combine_splits: bool,
     /// How many reduces; none for a map-only job.
     pub reduces: u32,
     /// For maps.
@@ -155,6 +157,8 @@ pub struct Settings {
     pub overlap: bool,
     /// Classic: whether a job has a setup and a cleanup task.
     pub setup_and_cleanup: bool,
+    /// What a job takes to set up and commit its output. All of it passes before the first task.
+    pub setup_time: Duration,
     /// YARN: the ApplicationMaster's container.
     pub master: TaskSettings,
     /// YARN: how long an ApplicationMaster takes from its launch to its first heartbeat.
@@ -224,6 +228,7 @@ impl Settings {
             replication: 3,
             min_split_size: Bytes::ZERO,
             max_split_size: Bytes(u64::MAX),
+            combine_splits: false,
             reduces: 1,
             map: container(1024),
             reduce: container(1024),
@@ -251,6 +256,7 @@ impl Settings {
             reduce_input_percent: 0.0,
             overlap: true,
             setup_and_cleanup: true,
+            setup_time: Duration::ZERO,
             master: TaskSettings { speculative: false, max_attempts: 2, ..container(1536) },
             master_startup: Duration::from_secs(4),
             master_heartbeat: Duration::from_secs(1),

@@ -154,7 +154,11 @@ impl Engine<'_> {
         )];
         let (mut counters, mut split) = Default::default();
         let steps: Steps = match attempt.duty {
-            Duty::Setup | Duty::Cleanup => Box::new(startup.into_iter()),
+            Duty::Setup => {
+                let setup = Step::new(Phase::Start, Work::Wait(job.job.settings.setup_time));
+                Box::new(startup.into_iter().chain([setup]))
+            }
+            Duty::Cleanup => Box::new(startup.into_iter()),
             Duty::Task(TaskKind::Reduce, _) => {
                 Box::new(startup.into_iter().chain([Step::new(Phase::Shuffle, Work::Fetch)]))
             }
@@ -175,6 +179,7 @@ impl Engine<'_> {
             counters,
             split,
             draws.lognormal(stage.noise),
+            stage.stall,
             draws.bits(),
             now,
         )));

@@ -16,6 +16,8 @@ pub(super) struct Machine {
     pub clock: Frequency,
     /// The share of their speed that its cores and disks have now.
     pub speed: f64,
+    /// How many steps compute on it. This is kept only if some job stalls.
+    pub computing: usize,
     pub storage: Storage,
     pub alive: bool,
     /// The working disks for each kind of data.
@@ -26,6 +28,13 @@ pub(super) struct Machine {
 }
 
 impl Machine {
+    /// Makes an activity processor work on so many cores, held up by the node's other work.
+    #[inline]
+    pub(super) fn compute(&self, cores: f64, stall: f64, activity: &mut Activity) {
+        let slowdown = 1.0 + stall * self.computing.saturating_sub(1) as f64;
+        activity.using(self.cpu, 1.0).capped(cores * self.speed / slowdown);
+    }
+
     /// The disk for the next intermediate file, and how often it has been wiped.
     pub(super) fn next_scratch_disk(&mut self) -> (u16, u32) {
         let disk = self.scratch.next();
@@ -54,6 +63,8 @@ pub(super) struct Hardware {
     pub network: Network,
     pub machines: Vec<Machine>,
     pub traffic: Traffic,
+    /// Whether any job's tasks stall.
+    pub stalls: bool,
     /// The timers that are set and not routine.
     expected: usize,
 }
@@ -77,6 +88,7 @@ impl Hardware {
                 cpu: sim.add_resource(f64::from(kind.cores)),
                 clock: kind.clock,
                 speed: 1.0,
+                computing: 0,
                 storage: Storage::new(
                     kind.disks.iter().map(|disk| Arc::clone(&disk.model)),
                     kind.cache,
@@ -90,7 +102,9 @@ impl Hardware {
         };
         let machines = model.cluster.ids().map(machine).collect();
         let network = Network::new(model.cluster.topology.clone(), &mut sim);
-        Self { sim, network, machines, traffic: Traffic::default(), expected: 0 }
+        let stalls =
+            model.jobs.iter().any(|it| it.job.app.map.stall + it.job.app.reduce.stall > 0.0);
+        Self { sim, network, machines, traffic: Traffic::default(), stalls, expected: 0 }
     }
 
     pub(super) fn at(&mut self, time: Time, event: Event) -> TimerId {

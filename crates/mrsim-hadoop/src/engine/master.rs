@@ -50,7 +50,7 @@ pub(super) fn runs_in_master(job: &Job) -> bool {
 impl Engine<'_> {
     pub(super) fn launch_master(&mut self, id: JobId, node: NodeId) {
         let (now, job) = (self.now(), &mut self.jobs[id]);
-        let up = now + job.job.settings.master_startup;
+        let up = now + job.job.settings.master_startup + job.job.settings.setup_time;
         job.master =
             Some(Master { node, up, beat_set: true, asked: Sides::default(), starved_since: None });
         job.record.masters.push(MasterAttempt { host: node.0, start: now, finish: None });
@@ -70,7 +70,7 @@ impl Engine<'_> {
         if job.master.as_ref().is_some_and(|master| {
             !self.faults.defer_if_silent(master.node, Event::MasterUp(id, number))
         }) {
-            job.record.launch.get_or_insert(now);
+            job.record.launch.get_or_insert(Time::at(now.elapsed() - job.job.settings.setup_time));
             job.stage = Stage::Mapping;
             self.hardware.at(now, Event::MasterBeat(id));
             self.refresh(id);

@@ -59,6 +59,8 @@ pub(super) struct Process {
     pub shuffle: Option<Box<Shuffle>>,
     /// The factor on all its processor work.
     noise: f64,
+    /// Its stage's.
+    stall: f64,
     /// Decides its choices among equals.
     pub luck: u64,
     pub split: Option<Split>,
@@ -87,6 +89,7 @@ impl Process {
         counters: Counters,
         split: Option<Split>,
         noise: f64,
+        stall: f64,
         luck: u64,
         now: Time,
     ) -> Self {
@@ -94,6 +97,7 @@ impl Process {
             lanes: smallvec![Lane { steps: Some(steps), parts: SmallVec::new() }],
             shuffle: None,
             noise,
+            stall,
             luck,
             split,
             files: Extent::COLD,
@@ -142,6 +146,36 @@ impl Engine<'_> {
 
     /// Starts the lane's next steps, up to the end of a group that takes time.
     pub(super) fn run_lane(&mut self, id: AttemptId, lane: usize) {
+        let node = self.attempts[id].node;
+        self.start_steps(id, lane);
+        self.restall(node);
+    }
+
+    /// Sets the pace of a node's stalling tasks anew, if more or fewer steps compute there.
+    fn restall(&mut self, node: NodeId) {
+        let Hardware { sim, machines, stalls: true, .. } = &mut self.hardware else { return };
+        let machine = &mut machines[node.index()];
+        let users: SmallVec<[_; 16]> =
+            sim.users(machine.cpu).map(|(activity, &event)| (activity, event)).collect();
+        if std::mem::replace(&mut machine.computing, users.len()) == users.len() {
+            return;
+        }
+        for (running, event) in users {
+            if let Event::Part(id, part) = event
+                && let Some(process) = self.attempts[id].process.as_deref_mut()
+                && process.stall > 0.0
+                && let Work::Compute(_, cores) = process.part(part).step.work
+            {
+                let mut rest = Activity::new(sim.remaining(running).max(0.0));
+                machine.compute(cores, process.stall, &mut rest);
+                if sim.abort(running).is_some() {
+                    process.part(part).activity = Some(sim.start(&rest, event));
+                }
+            }
+        }
+    }
+
+    fn start_steps(&mut self, id: AttemptId, lane: usize) {
         let (now, clock) =
             (self.now(), self.hardware.machines[self.attempts[id].node.index()].clock);
         while let Some(process) = self.process(id) {
@@ -188,7 +222,8 @@ impl Engine<'_> {
     /// Starts the next activity of a part, or marks it as ended if the rest takes no time.
     fn issue(&mut self, id: AttemptId, part_id: PartId) {
         let (node, event) = (self.attempts[id].node, Event::Part(id, part_id));
-        while let Some(part) = self.process(id).map(|process| process.part(part_id)) {
+        while let Some(process) = self.process(id) {
+            let (stall, part) = (process.stall, process.part(part_id));
             let (work, left) = (part.step.work, part.left);
             if left <= 0.0 {
                 part.ended = true;
@@ -197,8 +232,7 @@ impl Engine<'_> {
             let mut activity = Activity::new(left);
             let next = match work {
                 Work::Compute(_, cores) => {
-                    let machine = &self.hardware.machines[node.index()];
-                    activity.using(machine.cpu, 1.0).capped(cores * machine.speed);
+                    self.hardware.machines[node.index()].compute(cores, stall, &mut activity);
                     Next::Start
                 }
                 Work::Wait(_) => {
@@ -291,6 +325,7 @@ impl Engine<'_> {
         if let Some(shuffle) = process.shuffle.take() {
             shuffle.stop(&mut self.hardware);
         }
+        self.restall(self.attempts[id].node);
     }
 
     /// Hadoop's measure of how far an attempt has come.
