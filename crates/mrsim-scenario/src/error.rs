@@ -41,6 +41,12 @@ impl Error {
     }
 }
 
+impl From<mrsim_import::FileError> for Error {
+    fn from(error: mrsim_import::FileError) -> Self {
+        Self::from_place(error.problem, error.place)
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.0)

@@ -84,7 +84,10 @@ impl Scenario {
     /// The scenario's own file, and those that it refers to.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let traces = self.file.traces.values().map(|trace| self.source.resolve(&trace.path));
-        [self.source.path.clone()].into_iter().chain(traces).chain(self.profile_files()).collect()
+        let own = [self.source.path.clone()].into_iter().chain(traces);
+        own.chain(build::hadoop_files(&self.file, &self.source))
+            .chain(self.profile_files())
+            .collect()
     }
 
     /// Reads its traces, looks its policies up, and checks that all its parts fit together.

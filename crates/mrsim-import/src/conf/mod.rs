@@ -28,6 +28,15 @@ pub struct Setting {
     pub place: Place,
 }
 
+impl Setting {
+    /// A key's current name, and as much of a value as may be shown: none unless the model takes it.
+    pub fn essence(key: &str, value: String) -> Option<(&'static str, String)> {
+        let key = keys::honoured(key)?;
+        let value = keys::essence(key, value);
+        key.set(&mut Settings::defaults(Era::Yarn), &value).ok().map(|()| (key.name(), value))
+    }
+}
+
 /// What the model can use of a cluster's or a job's configuration.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Configuration {

@@ -4,7 +4,7 @@ mod amount;
 mod capacity;
 mod fair;
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use self::amount::Amount;
 pub use self::amount::ClusterSize;
@@ -134,6 +134,14 @@ impl Scheduler {
             names.clone().enumerate().filter(|(_, it)| it.rsplit('.').next() == Some(name));
         let only = by_last_part.next().filter(|_| by_last_part.next().is_none());
         names.clone().position(|it| it == path).or(only.map(|(index, _)| index))
+    }
+
+    /// The paths of the queues that take jobs.
+    pub fn leaves(&self) -> impl Iterator<Item = &str> {
+        let parents: BTreeSet<_> = self.entries.iter().filter_map(|it| it.queue.parent).collect();
+        let leaves =
+            self.entries.iter().enumerate().filter(move |(index, _)| !parents.contains(index));
+        leaves.map(|(_, entry)| entry.queue.name.as_str())
     }
 
     pub(crate) fn one_queue(kind: Option<Kind>) -> Self {

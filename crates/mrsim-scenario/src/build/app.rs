@@ -63,6 +63,7 @@ impl Builder<'_> {
         set(&mut stage.output, table.output_ratio, |ratio| ratio.0);
         set(&mut stage.output, table.output, Volume::Total);
         set(&mut stage.noise, table.noise, |sigma| sigma.0);
+        set(&mut stage.stall, table.stall, |share| share.0);
         set(&mut stage.skew, table.skew.clone(), |skew| skew.0);
         Ok(())
     }

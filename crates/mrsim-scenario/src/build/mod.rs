@@ -3,9 +3,13 @@
 mod app;
 mod cluster;
 mod faults;
+mod hosts;
 mod network;
 mod queues;
+mod reduces;
 mod settings;
+mod site;
+mod traces;
 mod workload;
 
 use indexmap::IndexSet;
@@ -13,6 +17,8 @@ use mrsim_hadoop::random::Seed;
 use mrsim_hadoop::{Catalogue, JobProblem, Model, Options, Policy, Registry};
 use mrsim_tasks::Era;
 
+use self::site::Site;
+pub(crate) use self::site::hadoop_files;
 use crate::format::{ByName, File, Text};
 use crate::source::{At, Source};
 use crate::{Built, Error, names};
@@ -27,17 +33,16 @@ fn set<T, V>(target: &mut T, value: Option<V>, convert: impl FnOnce(V) -> T) {
 struct Builder<'s> {
     file: &'s File,
     source: &'s Source,
+    site: &'s Site,
     era: Era,
     notes: IndexSet<String>,
 }
 
 pub(crate) fn build(file: &File, source: &Source, registry: &Registry) -> Result<Built, Error> {
-    let mut builder = Builder {
-        file,
-        source,
-        era: file.hadoop.era.map(|era| era.0).unwrap_or_default(),
-        notes: IndexSet::new(),
-    };
+    let mut notes = IndexSet::new();
+    let site = &Site::read(file, source, &mut notes)?;
+    let file = &*hosts::with_listed_nodes(file, source, &site.nodes, &mut notes)?;
+    let mut builder = Builder { file, source, site, era: site.settings.era, notes };
     let (cluster, nodes) = builder.cluster()?;
     let mut model = Model::new(cluster);
     set(&mut model.seed, file.seed, Seed);
@@ -46,10 +51,11 @@ pub(crate) fn build(file: &File, source: &Source, registry: &Registry) -> Result
 
     let (hadoop, hdfs) = (&file.hadoop, &file.hdfs);
     let speculator = builder.speculation().filter(|&(_, on)| on).and_then(|(name, _)| name);
+    let (scheduler, options) = site.scheduler_under(hadoop);
     model.scheduler = builder.policy(
         ["hadoop", "scheduler"],
-        hadoop.scheduler.as_deref(),
-        &hadoop.scheduler_options,
+        scheduler,
+        &options,
         &registry.schedulers,
         model.scheduler,
     )?;

@@ -10,8 +10,14 @@ use crate::source::At;
 
 impl Builder<'_> {
     pub(super) fn add_queues(&self, model: &mut Model) -> Result<(), Error> {
-        if !self.file.queues.is_empty() {
+        let from_files = self.site.queues(&model.cluster);
+        // A lone queue in the files is only Hadoop's default, which the scenario's own replace.
+        if !self.file.queues.is_empty() && from_files.len() <= 2 {
+            let keeps = |queue: &&Queue| self.file.queues.contains_key(&queue.name);
             model.queues.truncate(1);
+            model.queues.extend(from_files.iter().skip(1).filter(keeps).cloned());
+        } else if from_files.len() > 1 {
+            model.queues = from_files;
         }
         self.add_children(&mut model.queues, QueueId::ROOT, &self.file.queues, &At::of(["queues"]))
     }
@@ -30,7 +36,11 @@ impl Builder<'_> {
             } else {
                 format!("{}.{name}", queues[parent.index()].name)
             };
-            let mut queue = Queue::new(full_name, Some(parent));
+            let known =
+                queues.iter().position(|it| it.parent == Some(parent) && it.name == full_name);
+            let id = QueueId(known.unwrap_or(queues.len()) as u32);
+            queues.extend(known.is_none().then(|| Queue::new(full_name, Some(parent))));
+            let queue = &mut queues[id.index()];
             set(&mut queue.max, table.max, |share| share.0.0);
             set(&mut queue.capacity, table.capacity, |share| Some(share.0));
             set(&mut queue.user_limit_factor, table.user_limit_factor, |factor| factor.0.0);
@@ -46,8 +56,6 @@ impl Builder<'_> {
                     "this and its siblings' capacities add up to more than 1; lower some",
                 );
             }
-            let id = QueueId(queues.len() as u32);
-            queues.push(queue);
             self.add_children(queues, id, &table.queues, &at.key(name).key("queues"))?;
         }
         Ok(())
@@ -62,7 +70,9 @@ impl Builder<'_> {
     ) -> Result<QueueId, Error> {
         let named =
             || queues.iter().zip(0..).skip(1).map(|(queue, id)| (queue.name.as_str(), QueueId(id)));
-        let wanted = match name {
+        let of_site =
+            self.site.queue.as_deref().filter(|&of_site| named().any(|it| it.0 == of_site));
+        let wanted = match name.or(of_site) {
             Some(name) => name.strip_prefix("root.").unwrap_or(name),
             None if queues.len() == 2 => return Ok(QueueId::DEFAULT),
             None if named().any(|(name, _)| name == "default") => "default",

@@ -1,12 +1,14 @@
 //! Hadoop's settings, from all the places that may set them.
 //!
-//! Later wins: the era's defaults, `[hadoop]`, the job's or node's own table, and then the command
-//! line from left to right. Within a table, `conf` comes before the named keys.
+//! Later wins: the era's defaults, the folder of site files, `[hadoop]`, the job's or node's own
+//! table, and then the command line from left to right. Within a table, `conf` comes before the
+//! named keys.
 
 use mrsim_tasks::{Key, SettingError, Settings, TaskKind};
 use toml::Value;
 
 use super::Builder;
+use super::reduces::{BY_NODES, BY_SIZE};
 use crate::Error;
 use crate::format::{JobTable, NodeTable, Resources};
 use crate::overrides::Change;
@@ -44,7 +46,7 @@ impl<'s> Builder<'s> {
             assignments: Vec::new(),
             table: (At::of(["hadoop"]), Rank::Hadoop),
         };
-        layers.conf(&hadoop.conf, &At::of(["hadoop", "conf"]), "")?;
+        layers.conf(&hadoop.conf.keys, &At::of(["hadoop", "conf"]), "")?;
         layers.key("block_size", hadoop.block_size, |s, size| s.block_size = size.0);
         layers.key("replication", hadoop.replication, |s, copies| s.replication = copies.0);
         layers.key("map_slots", hadoop.map_slots, |s, slots| s.cluster.map_slots = slots.0);
@@ -111,6 +113,10 @@ impl<'s> Layers<'_, 's> {
         self.table = (at.clone(), Rank::OwnTable);
         self.conf(&job.conf, &at.key("conf"), "")?;
         self.key("reduces", job.reduces, |s, count| s.reduces = count.0);
+        self.key("reduces_per_gb", job.reduces_per_gb, |s, _| s.reduces = BY_SIZE);
+        self.key("reduces_per_node", job.reduces_per_node, |s, _| s.reduces = BY_NODES);
+        self.key("combine_splits", job.combine_splits, |s, on| s.combine_splits = on);
+        self.key("setup_time", job.setup_time, |s, time| s.setup_time = time);
         self.key("priority", job.priority, |s, priority| s.priority = priority.0);
         self.table.0 = at.key("compression");
         self.key("map_output", job.compression.map_output, |s, on| s.compress_map_output = on);
@@ -127,7 +133,7 @@ impl<'s> Layers<'_, 's> {
     pub(super) fn resolve(mut self) -> Settings {
         self.assignments.sort_by_key(|assignment| assignment.rank);
         let apply = |with_defines: bool| {
-            let mut settings = Settings::defaults(self.builder.era);
+            let mut settings = self.builder.site.settings.clone();
             let chosen =
                 self.assignments.iter().filter(|assignment| with_defines || !assignment.defined);
             chosen.for_each(|assignment| (assignment.apply)(&mut settings));
@@ -135,6 +141,20 @@ impl<'s> Layers<'_, 's> {
         };
         // A -D gives no reduces to a job that is map-only.
         if apply(false).reduces == 0 { Settings { reduces: 0, ..apply(true) } } else { apply(true) }
+    }
+
+    /// What outranks a traced job's own settings: its table and the command line.
+    pub(super) fn over_traced(mut self) -> impl Fn(&mut Settings) + use<'s> {
+        self.assignments.retain(|assignment| assignment.rank > Rank::Hadoop);
+        self.assignments.sort_by_key(|assignment| assignment.rank);
+        let assignments = self.assignments;
+        move |settings| {
+            let map_only = settings.reduces == 0;
+            assignments.iter().for_each(|assignment| (assignment.apply)(settings));
+            if map_only {
+                settings.reduces = 0;
+            }
+        }
     }
 
     fn rank_of(&self, at: &At) -> Rank {

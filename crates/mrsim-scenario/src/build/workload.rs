@@ -1,22 +1,18 @@
-//! Jobs: written out, read from traces, or generated.
+//! Jobs, written out or generated.
 
 use std::sync::Arc;
 
 use mrsim_hadoop::random::name_key;
 use mrsim_hadoop::{InputLayout, JobId, Model, Submission};
-use mrsim_import::swim;
 use mrsim_tasks::{Input, Job, TaskKind};
 use mrsim_units::{Bytes, Duration, Time};
 
 use super::cluster::Hosts;
+use super::reduces::settle_reduces;
 use super::{Builder, set};
 use crate::Error;
-use crate::format::{ArrivalTable, Choice, JobTable, MOST_JOBS, Process, TraceFormat, TraceTable};
+use crate::format::{ArrivalTable, JobTable, MOST_JOBS, Process};
 use crate::source::At;
-
-const MOST_TRACE_TEXT: Bytes = Bytes::mib(256);
-/// In place of a number of reduces: as many as the trace's rule gives.
-const BY_RULE: u32 = u32::MAX;
 
 impl Builder<'_> {
     /// Returns the table that each job came from.
@@ -36,6 +32,9 @@ impl Builder<'_> {
             tables.push(Arc::new(at));
         }
         self.chain_inputs(&mut model.jobs);
+        for (submission, table) in model.jobs.iter_mut().zip(file.jobs.values()) {
+            settle_reduces(Arc::make_mut(&mut submission.job), table, &model.cluster);
+        }
         for (submission, at) in model.jobs.iter().zip(&tables) {
             self.note_oddities(at, &submission.job, model);
         }
@@ -62,7 +61,7 @@ impl Builder<'_> {
         )
     }
 
-    fn submission(
+    pub(super) fn submission(
         &mut self,
         at: &At,
         name: &str,
@@ -71,6 +70,7 @@ impl Builder<'_> {
         model: &Model,
         hosts: &Hosts,
     ) -> Result<Submission, Error> {
+        self.check_reduces(at, table)?;
         let size = table.input.unwrap_or_default();
         let input = match (table.maps, table.files) {
             (Some(_), Some(_)) => {
@@ -185,41 +185,6 @@ impl Builder<'_> {
         }
     }
 
-    fn add_trace(
-        &mut self,
-        name: &str,
-        trace: &TraceTable,
-        model: &mut Model,
-        hosts: &Hosts,
-    ) -> Result<(), Error> {
-        let (at, path) = (At::of(["traces", name]), self.source.resolve(&trace.path));
-        let text = mrsim_import::read_text(&path, MOST_TRACE_TEXT)
-            .or_else(|error| self.fail(&at.key("path"), format!("{} {error}", path.display())))?;
-        let Choice(TraceFormat::Swim) = trace.format.unwrap_or(Choice(TraceFormat::Swim));
-        let mut rows = swim::parse(&text).map_err(|error| {
-            Error::from_place(error.problem, format!("{}:{}", path.display(), error.line))
-        })?;
-        rows.truncate(trace.limit.map_or(usize::MAX, |limit| limit.0 as usize));
-        self.check_room_for(&at, rows.len(), model)?;
-
-        let mut rule = swim::Rule::default();
-        set(&mut rule.most_per_map, trace.most_per_map, |size| size.0);
-        set(&mut rule.per_reduce, trace.per_reduce, |size| size.0);
-        set(&mut rule.most_reduces, trace.most_reduces, |count| count.0);
-        let template =
-            self.submission(&at.key("job"), name, &trace.job, Some(BY_RULE), model, hosts)?;
-        model.jobs.extend(rows.iter().map(|row| {
-            let mut job =
-                Job { name: format!("{name}.{}", row.name), ..rule.job(row, &template.job) };
-            if template.job.settings.reduces != BY_RULE && job.settings.reduces > 0 {
-                job.settings.reduces = template.job.settings.reduces;
-            }
-            let at = template.at + row.submit * trace.time_scale.map_or(1.0, |scale| scale.0);
-            Submission { job: Arc::new(job), at, ..template.clone() }
-        }));
-        Ok(())
-    }
-
     fn add_arrivals(
         &mut self,
         name: &str,
@@ -235,7 +200,9 @@ impl Builder<'_> {
                 self.pick(&at.key("mix").key(template), "template", template, known)?;
             let template_at = Arc::new(At::of(["templates", template]));
             self.require_input(&template_at, job)?;
-            let submission = self.submission(&template_at, template, job, None, model, hosts)?;
+            let mut submission =
+                self.submission(&template_at, template, job, None, model, hosts)?;
+            settle_reduces(Arc::make_mut(&mut submission.job), job, &model.cluster);
             self.note_oddities(&template_at, &submission.job, model);
             total += weight.0;
             mix.push((total, submission, template_at));
@@ -285,7 +252,7 @@ impl Builder<'_> {
         Ok(tables)
     }
 
-    fn check_room_for(&self, at: &At, more: usize, model: &Model) -> Result<(), Error> {
+    pub(super) fn check_room_for(&self, at: &At, more: usize, model: &Model) -> Result<(), Error> {
         if model.jobs.len().saturating_add(more) <= MOST_JOBS as usize {
             Ok(())
         } else {

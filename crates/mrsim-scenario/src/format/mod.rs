@@ -5,6 +5,8 @@ mod cluster;
 mod values;
 mod workload;
 
+use std::path::PathBuf;
+
 use indexmap::IndexMap;
 use mrsim_hadoop::history::Locality;
 use mrsim_hadoop::schedule::JobOrder;
@@ -84,7 +86,10 @@ pub(crate) struct HadoopTable {
     pub speculation: Option<Text>,
     pub speculation_options: ByName<Text>,
     pub recovery: Option<Choice<Recovery>>,
-    pub conf: toml::Table,
+    pub conf: Conf,
+    pub conf_dir: Option<PathBuf>,
+    pub scheduler_file: Option<PathBuf>,
+    pub topology_file: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -104,17 +104,30 @@ from_value!([] Text, |value| match value {
     other => Ok(Self(other.to_string())),
 });
 
+/// A folder of Hadoop's files, or a table of its keys.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Conf {
+    pub folder: Option<std::path::PathBuf>,
+    pub keys: toml::Table,
+}
+
+from_value!([] Conf, |value| match value {
+    Value::String(folder) => Ok(Self { folder: Some(folder.into()), ..Self::default() }),
+    Value::Table(keys) => Ok(Self { folder: None, keys }),
+    _ => Err("write a folder, as in \"etc/hadoop\", or a table of Hadoop's keys".to_owned()),
+});
+
 /// An output ratio, or a range from which each task draws its own.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Ratio(pub Volume);
 
-from_value!([] Ratio, |value| match read::<List<Real<1_000_000>>>(value)?.0[..] {
+from_value!([] Ratio, |value| match read::<List<Real>>(value)?.0[..] {
     [ratio] => Ok(Self(Volume::ratio(ratio.0))),
     [low, high] if low.0 <= high.0 => Ok(Self(Volume::Ratio(low.0, high.0))),
     _ => Err("write one ratio, or a range such as [0.1, 0.5]".to_owned()),
 });
 
-/// A Zipf exponent, a list of weights, or `{ lognormal = SIGMA }`.
+/// A Zipf exponent, a list of weights, `{ lognormal = SIGMA }` or `{ keys = { HASH = SHARE } }`.
 #[derive(Debug, Clone)]
 pub(crate) struct SkewValue(pub Skew);
 
@@ -122,7 +135,13 @@ from_value!([] SkewValue, |value| match value {
     Value::Table(mut table) if table.len() == 1 && table.contains_key("lognormal") => {
         Ok(Self(Skew::Lognormal(read::<Real<5>>(table.remove("lognormal").unwrap_or(0.into()))?.0)))
     }
-    Value::Table(_) => Err("write a Zipf exponent, a list of weights, or { lognormal = 0.5 }".to_owned()),
+    Value::Table(mut table) if table.len() == 1 && table.contains_key("keys") => {
+        let keys = read::<super::ByName<Fraction>>(table.remove("keys").unwrap_or(0.into()))?;
+        let keys: Option<Vec<_>> = keys.iter().map(|(hash, share)| Some((hash.parse().ok()?, share.0))).collect();
+        let keys = keys.filter(|keys| keys.len() <= 1000 && keys.iter().map(|key| key.1).sum::<f64>() < 1.01);
+        keys.map(|keys| Self(Skew::Keys(keys))).ok_or_else(|| "write up to 1000 hashes with shares that add up to at most 1, as in { keys = { 3 = 0.4, 17 = 0.1 } }".to_owned())
+    }
+    Value::Table(_) => Err("write a Zipf exponent, a list of weights, { lognormal = 0.5 } or { keys = { 3 = 0.4 } }".to_owned()),
     Value::Array(_) => {
         let weights: Vec<f64> = read::<Vec<Real>>(value)?.into_iter().map(|weight| weight.0).collect();
         if weights.iter().sum::<f64>() > 0.0 { Ok(Self(Skew::Weights(weights.into()))) } else { Err("give some weight above 0".to_owned()) }
@@ -176,5 +195,5 @@ named! {
     }
     ShuffleMode "shuffle" { "auto": Auto, "fetches": Fetches, "aggregated": Aggregated }
     Symptom "symptom" { "crash": Crash, "hang": Hang, "fail-at-end": FailAtEnd }
-    TraceFormat "trace format" { "swim": Swim }
+    TraceFormat "trace format" { "swim": Swim, "rumen": Rumen, "sls": Sls }
 }

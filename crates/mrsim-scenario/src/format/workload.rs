@@ -20,7 +20,10 @@ pub(crate) struct JobTable {
     pub files: Option<Whole<1>>,
     pub splittable: Option<bool>,
     pub maps: Option<Whole<1>>,
+    pub combine_splits: Option<bool>,
     pub reduces: Option<Whole<0>>,
+    pub reduces_per_gb: Option<Positive<Real<1_000_000>>>,
+    pub reduces_per_node: Option<Positive<Real<1_000_000>>>,
     pub blocks: Option<Vec<List<String>>>,
     pub locality: Option<Choice<Locality>>,
 
@@ -31,6 +34,7 @@ pub(crate) struct JobTable {
     pub compression: CompressionTable,
     pub output_replication: Option<Whole<1, 512>>,
 
+    pub setup_time: Option<Duration>,
     pub submit: Duration,
     pub after: List<String>,
     pub delay: Duration,
@@ -53,6 +57,7 @@ pub(crate) struct StageTable {
     pub output_ratio: Option<Ratio>,
     pub output: Option<Bytes>,
     pub noise: Option<Real<2>>,
+    pub stall: Option<Real<10>>,
     pub skew: Option<SkewValue>,
     pub memory: Option<Positive<Bytes>>,
     pub heap: Option<Positive<Bytes>>,
@@ -88,6 +93,8 @@ pub(crate) struct CompressionTable {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum TraceFormat {
     Swim,
+    Rumen,
+    Sls,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -1,0 +1,124 @@
+//! What Hadoop's own files say: site files, scheduler files and lists of nodes.
+
+use std::path::PathBuf;
+
+use indexmap::IndexSet;
+use mrsim_hadoop::Cluster;
+use mrsim_hadoop::history::Sides;
+use mrsim_hadoop::schedule::{JobOrder, Queue, QueueId, Room};
+use mrsim_import::scheduler::{self, ClusterSize, Scheduler};
+use mrsim_import::{conf, nodes};
+use mrsim_tasks::Settings;
+
+use crate::format::{ByName, File, HadoopTable, Text};
+use crate::source::{At, Source};
+use crate::{Error, names};
+
+pub(super) struct Site {
+    /// The era's defaults, with the files' keys laid over them.
+    pub settings: Settings,
+    /// Where jobs go that name no queue.
+    pub queue: Option<String>,
+    pub nodes: Vec<nodes::Node>,
+    scheduler: Option<Scheduler>,
+}
+
+/// The files of Hadoop's that a scenario may read.
+pub(crate) fn hadoop_files(file: &File, source: &Source) -> Vec<PathBuf> {
+    let hadoop = &file.hadoop;
+    let folders = hadoop.conf.folder.iter().chain(&hadoop.conf_dir);
+    let in_folders = folders.filter_map(|folder| source.resolve(folder).read_dir().ok()).flatten();
+    let named = hadoop.scheduler_file.iter().chain(&hadoop.topology_file);
+    let named = named.map(|path| source.resolve(path));
+    in_folders.flatten().map(|entry| entry.path()).chain(named).collect()
+}
+
+impl Site {
+    pub(super) fn read(
+        file: &File,
+        source: &Source,
+        notes: &mut IndexSet<String>,
+    ) -> Result<Self, Error> {
+        let hadoop = &file.hadoop;
+        let existing = |key, path: &Option<PathBuf>| match path
+            .as_ref()
+            .map(|it| source.resolve(it))
+        {
+            Some(path) if !path.exists() => {
+                let problem =
+                    format!("there is no {}; paths are relative to the scenario", path.display());
+                Err(source.error(&At::of(["hadoop", key]), problem))
+            }
+            path => Ok(path),
+        };
+        let folders =
+            (existing("conf", &hadoop.conf.folder)?, existing("conf_dir", &hadoop.conf_dir)?);
+        if let (Some(_), Some(_)) = folders {
+            let problem = "this and `conf` both name a folder; keep one";
+            return Err(source.error(&At::of(["hadoop", "conf_dir"]), problem));
+        }
+        let folder = folders.0.or(folders.1).map(|folder| conf::Site::read(&folder)).transpose()?;
+        let era = hadoop.era.map(|era| era.0).or(folder.as_ref().and_then(|folder| folder.era));
+        let settings = Settings::defaults(era.unwrap_or_default());
+        let mut site = Self { settings, queue: None, nodes: Vec::new(), scheduler: None };
+        if let Some(folder) = folder {
+            folder.configuration.apply(&mut site.settings);
+            notes.extend(folder.notes.iter().map(ToString::to_string));
+            (site.queue, site.nodes) = (folder.configuration.queue, folder.nodes);
+            site.scheduler = Some(folder.scheduler);
+        }
+        if let Some(path) = existing("scheduler_file", &hadoop.scheduler_file)? {
+            let (scheduler, configuration) = Scheduler::read(&path)?;
+            configuration.apply(&mut site.settings);
+            notes.extend(
+                scheduler.notes.iter().chain(&configuration.notes).map(ToString::to_string),
+            );
+            site.scheduler = Some(scheduler);
+        }
+        if let Some(path) = existing("topology_file", &hadoop.topology_file)? {
+            site.nodes = nodes::read(&path)?;
+        }
+        Ok(site)
+    }
+
+    /// The scheduler's name and options. The files' options hold only for the files' scheduler.
+    pub(super) fn scheduler_under<'a>(
+        &self,
+        hadoop: &'a HadoopTable,
+    ) -> (Option<&'a str>, ByName<Text>) {
+        let of_files = self.scheduler.as_ref().and_then(|it| it.kind).map(scheduler::Kind::name);
+        let name = hadoop.scheduler.as_deref().or(of_files);
+        let same =
+            name.is_some_and(|name| names::pick("", name, of_files.map(|it| (it, ()))).is_ok());
+        let options = self.scheduler.iter().filter(|_| same).flat_map(|it| &it.options);
+        let options = options.map(|(name, value)| ((*name).to_owned(), Text(value.clone())));
+        (name, options.chain(hadoop.scheduler_options.clone()).collect())
+    }
+
+    /// The files' queues, with their memory or slots as shares of this cluster.
+    pub(super) fn queues(&self, cluster: &Cluster) -> Vec<Queue> {
+        let Some(scheduler) = &self.scheduler else { return Vec::new() };
+        let room = cluster.ids().fold(Room::NONE, |room, node| room + cluster.room_of(node));
+        let slots = Sides::from_fn(|kind| room.slots_for(kind));
+        let queue = |queue: scheduler::Queue| Queue {
+            name: queue.name,
+            parent: queue.parent.map(|parent| QueueId(parent as u32)),
+            max: queue.max,
+            capacity: queue.capacity,
+            user_limit_factor: queue.user_limit_factor,
+            min_user_share: queue.min_user_share,
+            weight: queue.weight,
+            min_share: queue.min_share,
+            master_share: queue.master_share,
+            order: queue.order.map(|order| match order {
+                scheduler::JobOrder::Fifo => JobOrder::Fifo,
+                scheduler::JobOrder::Fair => JobOrder::Fair,
+            }),
+        };
+        scheduler
+            .queues(ClusterSize { memory: room.memory(), slots })
+            .into_iter()
+            .map(queue)
+            .collect()
+    }
+}
