@@ -6,6 +6,7 @@ mod flows;
 mod process;
 mod scorecard;
 mod suite;
+mod validate;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -25,6 +26,8 @@ enum Task {
     Accuracy(accuracy::Accuracy),
     /// Run the suites under scenarios/, and compare what they find with what is expected
     Suite(suite::Suite),
+    /// Read, replay and predict a folder of real histories
+    Validate(validate::Validate),
     /// Run random clusters, workloads, schedulers and faults, and audit each history
     Fuzz {
         /// How many
@@ -62,6 +65,7 @@ fn main() -> Result<ExitCode> {
         Task::Bench(bench) => bench.run()?,
         Task::Accuracy(accuracy) => accuracy.run()?,
         Task::Suite(suite) => suite.run()?,
+        Task::Validate(validate) => validate.run()?,
         Task::Fuzz { cases } => fuzz(cases),
     };
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -26,6 +26,7 @@
 mod job_stats;
 mod record;
 mod telemetry;
+mod timing;
 mod workload_stats;
 
 pub use job_stats::{LocalityCounts, Means};
@@ -36,4 +37,5 @@ pub use record::{
     Status,
 };
 pub use telemetry::{Incident, IncidentKind, Load, PhaseTimes, ResourceKind, Telemetry, Traffic};
+pub use timing::{Comparison, Measure, Timing};
 pub use workload_stats::{GroupStats, Percentiles, QueueUse, Waste};

@@ -92,6 +92,12 @@ pub struct QueueUse {
 }
 
 impl History {
+    /// How many hosts started a map or a reduce.
+    pub fn hosts_used(&self) -> usize {
+        let started = self.jobs.iter().flat_map(|job| &job.attempts).filter(|it| it.start_is_known);
+        started.filter_map(|it| it.host).collect::<std::collections::BTreeSet<_>>().len()
+    }
+
     /// The first submission and the last finish.
     pub fn span(&self) -> Option<(Time, Time)> {
         let first = self.jobs.iter().map(|job| job.submit).min()?;

@@ -89,11 +89,14 @@ struct ByLocality {
 #[derive(Serialize)]
 struct Job<'a> {
     name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<&'a str>,
     status: &'a str,
     reason: Option<&'a str>,
     queue: Option<&'a str>,
     maps: u32,
     reduces: u32,
+    hosts: usize,
     submit_s: f64,
     launch_s: Option<f64>,
     finish_s: Option<f64>,
@@ -133,11 +136,13 @@ fn job(job: &JobRecord) -> Job<'_> {
     });
     Job {
         name: &job.name,
+        id: job.id.as_deref(),
         status: job.status.name(),
         reason: job.reason.as_deref(),
         queue: job.queue.as_deref(),
         maps: job.tasks.map,
         reduces: job.tasks.reduce,
+        hosts: job.hosts_used(),
         submit_s: job.submit.as_secs_f64(),
         launch_s: job.launch.map(Time::as_secs_f64),
         finish_s: job.finish.map(Time::as_secs_f64),

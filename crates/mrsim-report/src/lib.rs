@@ -13,10 +13,12 @@
 //! Names from users stay text: they cannot steer a terminal or become a spreadsheet's formula.
 
 pub mod analytic;
+mod comparison;
 mod json;
 mod tasks_csv;
 mod text;
 
+pub use comparison::{comparison, write_comparison};
 pub use json::write_json;
 pub use mrsim_history as history;
 pub use tasks_csv::write_tasks;

@@ -2,7 +2,8 @@
 
 use comfy_table::{CellAlignment, Table, presets};
 use mrsim_history::{
-    GroupStats, History, JobRecord, Percentiles, Phase, ResourceKind, Status, TaskKind, Telemetry,
+    GroupStats, History, JobRecord, Measure, Percentiles, Phase, ResourceKind, Status, TaskKind,
+    Telemetry, Timing,
 };
 use mrsim_units::{Bytes, Duration, Time};
 
@@ -35,7 +36,9 @@ pub fn summary(name: Option<&str>, history: &History, asides: &[Aside]) -> Strin
         ));
         sections.push(queue_shares(history));
     }
-    sections.extend([phases(history), facts(history, &all, asides)]);
+    let has_phases = history.jobs.iter().any(|job| job.phases.is_some());
+    let means = if has_phases { phases(history) } else { recorded_phases(history) };
+    sections.extend([means, facts(history, &all, asides)]);
     sections.retain(|section| !section.is_empty());
     sections.join("\n\n") + "\n"
 }
@@ -106,7 +109,7 @@ fn jobs(history: &History) -> String {
         let (mapped, finish, took) =
             (end_of(job, TaskKind::Map), or_dash(job.finish), or_dash(job.response_time()));
         row([
-            &job.name,
+            &if job.id.is_some() { shortened(&job.name) } else { job.name.clone() },
             &job.tasks.map,
             &job.tasks.reduce,
             &job.submit,
@@ -166,6 +169,60 @@ fn queue_shares(history: &History) -> String {
     table([header.collect()].into_iter().chain(rows)) + &more.unwrap_or_default()
 }
 
+/// Where the mean task spent its time, as far as a real cluster records that.
+fn recorded_phases(history: &History) -> String {
+    let mean = |kind, measure| {
+        let jobs = history.jobs.iter().filter_map(|job| {
+            Some((Timing::of(job).seconds(measure)?, job.successes(kind).count() as f64))
+        });
+        let (sum, count) =
+            jobs.fold((0.0, 0.0), |sum, (mean, count)| (sum.0 + mean * count, sum.1 + count));
+        (count > 0.0).then(|| sum / count)
+    };
+    let parts =
+        [Measure::Shuffle, Measure::Merge, Measure::Reduce].map(|it| mean(TaskKind::Reduce, it));
+    let [shuffle, merge, function] = parts;
+    let tasks = [
+        (
+            "map",
+            [
+                mean(TaskKind::Map, Measure::Map),
+                None,
+                None,
+                None,
+                mean(TaskKind::Map, Measure::MapCpu),
+            ],
+        ),
+        (
+            "reduce",
+            [
+                parts.into_iter().sum(),
+                shuffle,
+                merge,
+                function,
+                mean(TaskKind::Reduce, Measure::ReduceCpu),
+            ],
+        ),
+    ];
+    let rows = tasks.iter().filter(|(_, times)| times[0].is_some()).map(|(kind, times)| {
+        let seconds = times.iter().map(|time| or_dash(time.map(|time| format!("{time:.2}"))));
+        [(*kind).to_owned()].into_iter().chain(seconds).collect()
+    });
+    let header = row([&"Mean seconds", &"total", &"shuffle", &"merge", &"function", &"on CPU"]);
+    let rows: Vec<_> = [header].into_iter().chain(rows).collect();
+    if rows.len() > 1 { table(rows) } else { String::new() }
+}
+
+/// A long name without its middle, since jobs of one chain differ at the end.
+fn shortened(name: &str) -> String {
+    const KEPT: usize = 12;
+    let letters: Vec<_> = name.chars().collect();
+    if letters.len() <= 2 * KEPT + 3 {
+        return name.to_owned();
+    }
+    letters[..KEPT].iter().chain(&['.'; 3]).chain(&letters[letters.len() - KEPT..]).collect()
+}
+
 /// Where the mean task spent its time.
 fn phases(history: &History) -> String {
     let mean_task = |kind| {
@@ -212,9 +269,16 @@ fn facts(history: &History, all: &GroupStats, asides: &[Aside]) -> String {
         let sides = history.jobs.iter().flat_map(|job| [&job.counters.map, &job.counters.reduce]);
         sides.filter_map(|counters| counters.get(name).copied().map(Bytes)).sum()
     };
-    let [read, spilled, shuffled, written] =
-        ["HDFS_BYTES_READ", "FILE_BYTES_WRITTEN", "REDUCE_SHUFFLE_BYTES", "HDFS_BYTES_WRITTEN"]
-            .map(counter);
+    // Managed services keep their data in other file systems than HDFS.
+    let stored = |suffix: &str| -> Bytes {
+        let sides = history.jobs.iter().flat_map(|job| [&job.counters.map, &job.counters.reduce]);
+        let is_stored = |name: &str| {
+            name.strip_suffix(suffix).is_some_and(|it| it != "FILE" && !it.contains('_'))
+        };
+        sides.flatten().filter(|(name, _)| is_stored(name)).map(|(_, &size)| Bytes(size)).sum()
+    };
+    let [read, written] = ["_BYTES_READ", "_BYTES_WRITTEN"].map(stored);
+    let [spilled, shuffled] = ["FILE_BYTES_WRITTEN", "REDUCE_SHUFFLE_BYTES"].map(counter);
     let waste = history.waste().into_iter().map(|(cause, waste)| {
         format!(
             "{} in {}: {}",

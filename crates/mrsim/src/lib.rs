@@ -25,5 +25,6 @@ pub use mrsim_queuing as queuing;
 pub use mrsim_report as report;
 pub use mrsim_scenario as scenario;
 pub use mrsim_storage as storage;
+pub use mrsim_study as study;
 pub use mrsim_tasks as tasks;
 pub use mrsim_units as units;

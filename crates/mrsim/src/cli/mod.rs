@@ -1,7 +1,11 @@
 //! The command line. A program with policies of its own hands them to [`main`].
 
+mod calibrate;
+mod compare;
 mod estimate;
+mod history_args;
 mod init;
+mod inspect;
 mod output;
 mod run;
 mod scenario_args;
@@ -30,6 +34,9 @@ enum Command {
     Init(init::Init),
     Run(run::Run),
     Estimate(estimate::Estimate),
+    Inspect(inspect::Inspect),
+    Calibrate(calibrate::Calibrate),
+    Compare(compare::Compare),
 }
 
 /// Runs the command that the process's arguments name, with the policies of `registry`.
@@ -41,12 +48,27 @@ pub fn main(registry: &Registry) -> ExitCode {
         Command::Init(init) => init.execute(),
         Command::Estimate(estimate) => estimate.execute(own_matches, registry),
         Command::Run(run) => run.execute(own_matches, registry),
+        Command::Inspect(inspect) => inspect.execute(),
+        Command::Calibrate(calibrate) => calibrate.execute(registry),
+        Command::Compare(compare) => compare.execute(own_matches, registry),
     };
     outcome.unwrap_or_else(|error| {
-        let prefix = if error.is::<crate::scenario::Error>() { "" } else { "error: " };
+        let has_prefix = error.is::<crate::scenario::Error>()
+            || matches!(error.downcast_ref(), Some(crate::study::Error::Scenario(_)));
+        let prefix = if has_prefix { "" } else { "error: " };
         tell(&format!("{prefix}{error:#}"));
         ExitCode::from(2)
     })
+}
+
+/// Tells the first few, so that a folder of odd files does not bury the result.
+fn tell_notes(mut notes: impl Iterator<Item = impl std::fmt::Display>) {
+    const MOST_NOTES: usize = 12;
+    let line = |note: &dyn std::fmt::Display| crate::report::printable(&format!("note: {note}"));
+    notes.by_ref().take(MOST_NOTES).for_each(|note| tell(&line(&note)));
+    if let more @ 1.. = notes.count() {
+        tell(&format!("note: and {more} more; give fewer files to see them"));
+    }
 }
 
 /// Writes to standard error, which is the last resort, so a failure is ignored.

@@ -1,0 +1,127 @@
+//! A scenario in the making, whose every value says where it came from.
+
+use std::fmt::{self, Write};
+
+use indexmap::IndexMap;
+use mrsim_units::Bytes;
+use toml::Value;
+
+/// How a value is known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Basis {
+    /// The history or the job's configuration has it.
+    Measured,
+    /// It was chosen so that the simulation does what the history shows.
+    Fitted,
+    /// The history cannot tell.
+    Assumed,
+    /// The user said so.
+    Given,
+}
+
+#[derive(Debug, Clone)]
+struct Line {
+    value: String,
+    basis: Basis,
+    why: String,
+}
+
+/// Values by their keys, as TOML writes both.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Table(IndexMap<String, Line>);
+
+impl Table {
+    /// Adds a value, unless the key has one: what the user gave comes first and so stays.
+    pub(super) fn put(&mut self, key: &str, value: impl fmt::Display, basis: Basis, why: &str) {
+        let line = || Line { value: value.to_string(), basis, why: one_line(why) };
+        self.0.entry(key.to_owned()).or_insert_with(line);
+    }
+}
+
+/// Tables by their headers.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Sheet(IndexMap<String, Table>);
+
+impl Sheet {
+    pub(super) fn table(&mut self, header: &str) -> &mut Table {
+        self.0.entry(header.to_owned()).or_default()
+    }
+}
+
+impl fmt::Display for Sheet {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for (header, table) in self.0.iter().filter(|(_, table)| !table.0.is_empty()) {
+            writeln!(f, "\n[{header}]")?;
+            for (key, Line { value, basis, why }) in &table.0 {
+                let basis = format!("{basis:?}").to_lowercase();
+                let colon = if why.is_empty() { "" } else { ": " };
+                writeln!(f, "{:37} # {basis}{colon}{why}", format!("{key} = {value}"))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn steers(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Text that cannot end a comment or steer a terminal.
+pub(super) fn one_line(text: &str) -> String {
+    text.replace(steers, " ")
+}
+
+/// A TOML string on one line.
+pub(super) fn quoted(text: impl fmt::Display) -> String {
+    let mut quoted = String::from('"');
+    for c in text.to_string().chars() {
+        match c {
+            '"' | '\\' => quoted.extend(['\\', c]),
+            _ if steers(c) => drop(write!(quoted, "\\u{:04X}", u32::from(c))),
+            _ => quoted.push(c),
+        }
+    }
+    quoted + "\""
+}
+
+/// A TOML key.
+pub(super) fn key(name: &str) -> String {
+    let bare = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    if !name.is_empty() && name.chars().all(bare) { name.to_owned() } else { quoted(name) }
+}
+
+/// Any value on one line.
+pub(super) fn inline(value: &Value) -> String {
+    if let Value::String(text) = value { quoted(text) } else { value.to_string() }
+}
+
+/// To four significant digits.
+pub(super) fn number(value: f64) -> String {
+    let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
+    let plain = rounded == 0.0 || (1e-4..1e6).contains(&rounded);
+    if plain { rounded.to_string() } else { format!("{rounded:e}") }
+}
+
+pub(super) fn seconds(value: f64) -> String {
+    quoted(format!("{value:.2} s"))
+}
+
+/// Exactly, and in the largest unit that allows that.
+pub(super) fn size(size: Bytes) -> String {
+    let units = [(1 << 30, "GiB"), (1_000_000_000, "GB"), (1 << 20, "MiB"), (1_000_000, "MB")];
+    quoted(match units.into_iter().find(|unit| size.0 >= unit.0 && size.0.is_multiple_of(unit.0)) {
+        Some((unit, name)) => format!("{} {name}", size.0 / unit),
+        None => format!("{} B", size.0),
+    })
+}
+
+/// A job's key in a scenario. Hive and Pig put what tells their jobs apart in closing brackets.
+pub(crate) fn job_key(name: &str) -> String {
+    const LONGEST: usize = 24;
+    let bracketed = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
+    let name = bracketed.map_or(name, |(_, inner)| inner).to_ascii_lowercase();
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut key = words.collect::<Vec<_>>().join("-");
+    key.truncate(LONGEST);
+    if key.is_empty() { "job".to_owned() } else { key.trim_end_matches('-').to_owned() }
+}

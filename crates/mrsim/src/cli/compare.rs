@@ -1,0 +1,46 @@
+//! `mrsim compare`
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{ArgMatches, Args};
+
+use super::history_args::HistoryArgs;
+use super::output::print;
+use super::scenario_args::ScenarioArgs;
+use crate::{Registry, report, study};
+
+const EXAMPLES: &str = "Examples:
+  mrsim compare job.toml job_1700000000000_0001.jhist
+  mrsim compare job.toml job_1700000000000_0002.jhist -D mapreduce.job.reduces=40";
+
+/// Lay a scenario's prediction beside a real run, phase by phase
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Compare {
+    #[command(flatten)]
+    scenario: ScenarioArgs,
+    #[command(flatten)]
+    histories: HistoryArgs,
+    /// Average the prediction over so many seeds
+    #[arg(long, value_name = "N", default_value_t = study::SEEDS, value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    runs: u32,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Compare {
+    pub(super) fn execute(self, matches: &ArgMatches, registry: &Registry) -> Result<ExitCode> {
+        let built = self.scenario.load(matches)?.build(registry)?;
+        super::tell_notes(built.notes.iter());
+        let result = study::compare(&built.model, &self.histories.read()?.history, self.runs)?;
+        super::tell_notes(result.notes.iter());
+        if self.json {
+            print(|out| report::write_comparison(&result.jobs, out))?;
+        } else {
+            print(|out| out.write_all(report::comparison(&result.jobs).as_bytes()))?;
+        }
+        Ok(if result.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+}

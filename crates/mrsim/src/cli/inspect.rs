@@ -1,0 +1,78 @@
+//! `mrsim inspect`
+
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use super::history_args::{HistoryArgs, files};
+use super::output::{OutputFile, print};
+use crate::history::History;
+use crate::report::{self, Aside};
+use crate::study::{self, Finding};
+
+const EXAMPLES: &str = "Examples:
+  mrsim inspect job_1700000000000_0001.jhist
+  mrsim inspect histories/ --json --tasks tasks.csv";
+const MOST_FINDINGS: usize = 6;
+
+/// Show what a real run did, and what cost it time
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Inspect {
+    #[command(flatten)]
+    histories: HistoryArgs,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Write a row for each attempt of each task
+    #[arg(long, value_name = "FILE.csv")]
+    tasks: Option<PathBuf>,
+}
+
+impl Inspect {
+    pub(super) fn execute(self) -> Result<ExitCode> {
+        let imported = self.histories.read()?;
+        let tasks = self.tasks.map(|path| OutputFile::new(&path, &files(&imported))).transpose()?;
+        let history = &imported.history;
+        let epoch = json!(imported.epoch.as_nanos() / 1_000_000);
+        let epoch = Aside { label: "", lines: Vec::new(), key: "epoch_ms", value: epoch };
+        let asides = [hosts(history), findings(history), epoch];
+        if self.json {
+            print(|out| report::write_json(None, history, &asides, out))?;
+        } else {
+            print(|out| out.write_all(report::summary(None, history, &asides).as_bytes()))?;
+        }
+        tasks.map(|file| file.write(|out| report::write_tasks(history, out))).transpose()?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn hosts(history: &History) -> Aside {
+    let count = history.hosts_used();
+    Aside {
+        label: "Hosts",
+        lines: vec![format!("{count} ran tasks")],
+        key: "hosts",
+        value: json!(count),
+    }
+}
+
+fn findings(history: &History) -> Aside {
+    let found = study::findings(history);
+    let line = |finding: &Finding| {
+        let job = &history.jobs[finding.job];
+        let label = job.id.as_ref().unwrap_or(&job.name);
+        let whose = if history.jobs.len() > 1 { format!("{label}: ") } else { String::new() };
+        format!("{whose}{}: {}", finding.kind, finding.text)
+    };
+    let mut lines: Vec<_> = found.iter().take(MOST_FINDINGS).map(line).collect();
+    match found.len() {
+        0 => lines.push("nothing stands out".to_owned()),
+        1..=MOST_FINDINGS => {}
+        count => lines.push(format!("and {} more; see --json", count - MOST_FINDINGS)),
+    }
+    let value = found.iter().map(|it| json!({"job": it.job, "kind": it.kind, "text": it.text}));
+    Aside { label: "Findings", lines, key: "findings", value: value.collect() }
+}
