@@ -7,7 +7,7 @@ use mrsim_tasks::{Era, Settings};
 use mrsim_units::{Bytes, Frequency, Rate, Time};
 
 use super::run::Run;
-use super::sheet::{Basis, Sheet, quoted, seconds, size};
+use super::sheet::{Basis, Sheet, number, quoted, seconds, size};
 
 /// A history has seconds and not cycles, so any clock reproduces it.
 pub(super) const CLOCK: Frequency = Frequency::ghz(2.5);
@@ -205,7 +205,12 @@ impl Cluster {
     }
 
     /// The hardware, as one kind of node.
-    pub(super) fn write_hardware(&self, sheet: &mut Sheet) {
+    pub(super) fn write_hardware(
+        &self,
+        link: Option<Rate>,
+        hard_disks: Option<u32>,
+        sheet: &mut Sheet,
+    ) {
         let node = sheet.table("nodes.worker");
         node.put("count", self.nodes, Basis::Measured, "hosts that the job used; a lower bound");
         let why = match self.cores.1 {
@@ -224,9 +229,21 @@ impl Cluster {
         };
         let memory = Bytes::gib(for_tasks.pieces(Bytes::gib(1)) + 8);
         node.put("memory", size(memory), Basis::Assumed, "8 GiB more than tasks take");
-        let disks = "too fast to show; real waits are in `stall`";
-        node.put("disks.main.kind", quoted("ssd"), Basis::Assumed, disks);
-        node.put("disks.main.count", self.disks, Basis::Assumed, "");
+        let (kind, count, basis, why) = match hard_disks {
+            Some(count) => ("hdd", count, Basis::Fitted, "these explain the maps' waiting"),
+            None => {
+                ("ssd", self.disks, Basis::Assumed, "too fast to show; real waits are in `stall`")
+            }
+        };
+        node.put("disks.main.kind", quoted(kind), basis, why);
+        node.put("disks.main.count", count, basis, "");
+        let (basis, why) = match link {
+            Some(_) => (Basis::Fitted, "as slow as the shuffle was; disks may be the cause"),
+            None => (Basis::Assumed, "it was never seen busy"),
+        };
+        let gbps =
+            link.unwrap_or(FAST_LINK).bytes_per_second() / Rate::gbps(1.0).bytes_per_second();
+        sheet.table("network").put("link", quoted(format!("{} Gbps", number(gbps))), basis, why);
         if self.racks > 1 {
             let why = format!("{} racks; their uplinks are assumed not to limit", self.racks);
             sheet.table("network").put(

@@ -10,7 +10,7 @@ use mrsim_units::{Frequency, Rate};
 use super::cluster::{Cluster, FAST_LINK};
 use super::data::Flow;
 use super::run::Run;
-use super::shape::{LITTLE_DATA, Shape, stall};
+use super::shape::{LITTLE_DATA, Shape, most_slowdown, stall};
 use super::sheet::{Basis, Table, number, seconds};
 
 /// No cluster's network is slower, so a shuffle that seems so is held up by something else.
@@ -28,14 +28,28 @@ pub(super) struct Costs {
     merge: f64,
     reduce: f64,
     /// How many times its processor time a task takes.
-    slowdown: Sides<f64>,
+    pub slowdown: Sides<f64>,
     pub setup: f64,
     /// A factor on all tasks' work, which makes up for what the scheduling misses.
     pub pace: f64,
 }
 
+/// What a history does not record, and a fit takes as true.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Premises {
+    /// Whether this job decides the network's speed.
+    pub fits_link: bool,
+    /// Whether simulated hardware makes the maps wait, and so scatters their times by itself.
+    pub hardware_waits: bool,
+    /// How many hard disks a node has, if not fast ones.
+    pub hard_disks: Option<u32>,
+    /// Whether the output has no replicas.
+    pub single_copy: bool,
+}
+
 /// What stays the same while the costs of a job are fitted.
 pub(super) struct Frame {
+    pub premises: Premises,
     flow: Flow,
     pub shapes: Sides<Shape>,
     real: Timing,
@@ -43,14 +57,28 @@ pub(super) struct Frame {
     has_reduces: bool,
     /// The least and the most of a fetch that starting the reduce may explain.
     start: (f64, f64),
+    /// What the last merge takes without data.
+    empty_merge: f64,
     /// What a node fetches at once, if this job is to decide the network's speed.
     per_link: Option<f64>,
 }
 
+/// It shows only where some reduce got next to nothing.
+fn empty_merge(run: &Run) -> f64 {
+    let little =
+        run.total(TaskKind::Reduce, |it| it.input) * (0.25 / f64::from(run.tasks.reduce.max(1)));
+    let idle = run.job.successes(TaskKind::Reduce).filter(|it| it.input < little);
+    idle.filter_map(|it| Some(it.sort_end? - it.shuffle_end?))
+        .min()
+        .map_or(0.0, |it| it.as_secs_f64())
+}
+
 impl Frame {
-    pub(super) fn new(runs: &[Run], latest: &Run, cluster: &Cluster, fits_link: bool) -> Self {
-        let (flow, shapes) =
-            (Flow::of(latest), Sides::from_fn(|kind| Shape::of(runs, latest, kind)));
+    pub(super) fn new(runs: &[Run], latest: &Run, cluster: &Cluster, premises: Premises) -> Self {
+        let (flow, shapes) = (
+            Flow::of(latest),
+            Sides::from_fn(|kind| Shape::of(runs, latest, kind, premises.hardware_waits)),
+        );
         let map_work = latest.seconds(Measure::Map) / shapes.map.slowdown.unwrap_or(1.0);
         let like_a_map = (shapes.map.fixed * map_work).clamp(1.0, LONGEST_START)
             * shapes.reduce.slowdown.unwrap_or(1.0);
@@ -60,20 +88,22 @@ impl Frame {
             .filter_map(|it| Some(it.shuffle_end? - it.start));
         let shuffles: Vec<_> = shuffles.map(|took| took.as_secs_f64()).collect();
         // Where reduces get nothing, or come late, their shuffle is little but their start.
-        let most = shuffles.iter().map(|took| 2.0 * took).fold(2.0 * like_a_map, f64::min);
+        let most = shuffles.iter().map(|took| 2.0 * took).fold(1.3 * like_a_map, f64::min);
         let remote = 1.0 - 1.0 / f64::from(cluster.nodes);
         let per_link = flow.read_by(TaskKind::Reduce)
             * flow.compressed.unwrap_or(1.0)
             * shapes.reduce.crowd
             * remote;
         Self {
+            premises,
             flow,
             shapes,
+            empty_merge: empty_merge(latest),
             real: latest.timing,
             classic: latest.settings.era == Era::Classic,
             has_reduces: latest.tasks.reduce > 0,
             start: (like_a_map.min(most / 4.0), most),
-            per_link: Some(per_link).filter(|&bytes| fits_link && bytes > 1e7),
+            per_link: Some(per_link).filter(|&bytes| premises.fits_link && bytes > 1e7),
         }
     }
 
@@ -86,7 +116,7 @@ impl Frame {
         Costs {
             map: self.real(Measure::Map),
             fetch: self.start.1 / 2.0,
-            merge: self.real(Measure::Merge),
+            merge: (self.real(Measure::Merge) - self.empty_merge).max(0.01),
             reduce: self.real(Measure::Reduce),
             slowdown: Sides::from_fn(|kind| self.shapes[kind].slowdown.unwrap_or(1.0)),
             setup: 0.0,
@@ -140,7 +170,7 @@ impl Frame {
         {
             if self.shapes[kind].slowdown.is_some() {
                 costs.slowdown[kind] = (costs.slowdown[kind] * factor / ratio(&[cpu]))
-                    .clamp(1.0, self.shapes[kind].crowd);
+                    .clamp(1.0, most_slowdown(self.shapes[kind].crowd));
             }
         }
     }
@@ -166,6 +196,9 @@ impl Frame {
 
     pub(super) fn write(&self, costs: &Costs, clock: Frequency, job: &mut Table) {
         job.put("setup_time", seconds(costs.setup), Basis::Fitted, "outside any task");
+        if self.premises.single_copy {
+            job.put("output_replication", 1, Basis::Fitted, "replicas would have taken longer");
+        }
         let hertz = Sides::from_fn(|kind| clock.hertz() * costs.pace / costs.slowdown[kind]);
         self.write_map(costs.map * hertz.map, clock, job);
         self.write_spread(TaskKind::Map, costs, job);
@@ -231,7 +264,7 @@ impl Frame {
         put("reduce.startup_cycles", costs.fetch - self.on_link(costs), Basis::Fitted);
         let merging = if read >= LITTLE_DATA { costs.merge } else { 0.0 };
         put("reduce.merge.cycles_per_byte", merging / read, Basis::Fitted);
-        put("reduce.sort.fixed_cycles", costs.merge - merging, Basis::Fitted);
+        put("reduce.sort.fixed_cycles", self.empty_merge + costs.merge - merging, Basis::Fitted);
         put("reduce.fixed_cycles", fixed * costs.reduce, self.fixed_basis(TaskKind::Reduce));
         put("reduce.cycles_per_byte", (1.0 - fixed) * costs.reduce / read, Basis::Fitted);
     }

@@ -125,6 +125,14 @@ impl Flow {
         };
         let mut sizes: Vec<_> = run.job.successes(TaskKind::Map).map(|map| map.input).collect();
         sizes.sort_unstable();
+        if 2 * self.input.pieces(run.settings.block_size) < u64::from(self.tasks.map) {
+            job.put(
+                "locality",
+                quoted("node-local"),
+                Basis::Assumed,
+                "its maps do not crowd one block's hosts",
+            );
+        }
         let (even, own) = (map_weights(run).is_none(), &run.settings);
         let default = Settings::defaults(own.era);
         let mut put = |key: &str, bytes: Bytes, why: &str| {

@@ -11,6 +11,8 @@ use crate::Error;
 
 /// The tables of a scenario file that describe its cluster.
 pub(super) struct Given {
+    /// Its file's own name, for messages.
+    pub name: String,
     pub sheet: Sheet,
     /// Whether it, or a file that it names, may have queues.
     pub has_queues: bool,
@@ -23,7 +25,11 @@ impl Given {
         let text = mrsim_import::read_text(path, MOST_TEXT).ok();
         let file: Table = text.and_then(|text| text.parse().ok()).unwrap_or_default();
         let table = |name: &str| file.get(name).and_then(Value::as_table);
-        let mut given = Self { sheet: Sheet::default(), has_queues: table("queues").is_some() };
+        let mut given = Self {
+            name: path.file_name().unwrap_or_default().display().to_string(),
+            sheet: Sheet::default(),
+            has_queues: table("queues").is_some(),
+        };
         for (kind, node) in table("nodes").into_iter().flatten() {
             let header = format!("nodes.{}", sheet::key(kind));
             given.copy(&header, "", node);

@@ -43,6 +43,10 @@ impl<'a> Run<'a> {
         self.job.id.as_ref().unwrap_or(&self.job.name)
     }
 
+    pub(super) fn task_count(&self) -> u64 {
+        u64::from(self.tasks.map) + u64::from(self.tasks.reduce)
+    }
+
     /// A measure, or zero where the run lacks it.
     pub(super) fn seconds(&self, measure: Measure) -> f64 {
         self.timing.seconds(measure).unwrap_or(0.0)

@@ -13,13 +13,15 @@ pub(super) const LITTLE_DATA: f64 = 1e6;
 /// How far the assumed fixed share may be off. Tasks of different sizes must beat that to count.
 const DOUBT: f64 = 0.15;
 
+/// Scatter beyond this comes from a few outliers, which random noise would repeat too often.
+const MOST_NOISE: f64 = 0.6;
+
 /// Of the maps, or of the reduces' function.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Shape {
     /// How many tasks worked on a task's node, with itself.
     pub crowd: f64,
-    /// How many times its processor time a task took, where that is recorded. At worst a node's
-    /// tasks take turns, so this is at most the crowd; other waiting counts as work.
+    /// How many times its processor time a task took, where that is recorded.
     pub slowdown: Option<f64>,
     /// The share of the mean task's work that does not grow with its data.
     pub fixed: f64,
@@ -28,11 +30,12 @@ pub(super) struct Shape {
     pub noise: Option<f64>,
 }
 
-/// A task's data, as a multiple of the mean in the run that the scenario describes; its seconds; and
-/// its crowd.
+/// A task's data, as a multiple of the mean in the run that the scenario describes; its seconds in all
+/// and on a processor; and its crowd.
 struct Sample {
     size: f64,
     seconds: f64,
+    cpu: f64,
     crowd: f64,
 }
 
@@ -84,6 +87,7 @@ fn samples(run: &Run, kind: TaskKind, unit: f64) -> Vec<Sample> {
         Some(Sample {
             size: scale * if mean > 0.0 { data(attempt) / mean } else { 1.0 },
             seconds: (to - attempt.sort_end.unwrap_or(from)).as_secs_f64().max(1e-3),
+            cpu: attempt.cpu.as_secs_f64().max(1e-3),
             crowd: if attempt.host.is_some() { crowd } else { 1.0 },
         })
     };
@@ -114,7 +118,7 @@ fn intercept_share(points: &[(f64, f64)]) -> Option<(f64, f64)> {
 
 impl Shape {
     /// From all runs of a job, for the tasks of `latest`.
-    pub(super) fn of(runs: &[Run], latest: &Run, kind: TaskKind) -> Self {
+    pub(super) fn of(runs: &[Run], latest: &Run, kind: TaskKind, hardware_waits: bool) -> Self {
         let flow = Flow::of(latest);
         let own = samples(latest, kind, flow.read_by(kind));
         let crowd =
@@ -127,9 +131,13 @@ impl Shape {
             }
         };
         let took: f64 = parts.iter().map(|&part| latest.seconds(part)).sum();
-        let slowdown = latest.timing.seconds(cpu).map(|cpu| (took / cpu).clamp(1.0, crowd));
+        let slowdown =
+            latest.timing.seconds(cpu).map(|cpu| (took / cpu).clamp(1.0, most_slowdown(crowd)));
         let stall = stall(slowdown.unwrap_or(1.0), crowd);
-        let alone = |it: &Sample| (it.size, it.seconds / (1.0 + stall * (it.crowd - 1.0)));
+        let by_cpu = hardware_waits && kind == TaskKind::Map;
+        let alone = |it: &Sample| {
+            (it.size, if by_cpu { it.cpu } else { it.seconds / (1.0 + stall * (it.crowd - 1.0)) })
+        };
         let all = runs.iter().flat_map(|run| samples(run, kind, flow.read_by(kind)));
         let points: Vec<_> = all.map(|sample| alone(&sample)).collect();
 
@@ -154,8 +162,20 @@ impl Shape {
                 )
             });
         let fixed_is_seen = seen.is_some_and(|(_, error)| error < DOUBT);
-        Self { crowd, slowdown, fixed, fixed_is_seen, noise: noise.map(|it| it.sqrt().min(1.0)) }
+        Self {
+            crowd,
+            slowdown,
+            fixed,
+            fixed_is_seen,
+            noise: noise.map(|it| it.sqrt().min(MOST_NOISE)),
+        }
     }
+}
+
+/// At worst a node's tasks take turns, and tasks that seldom met show little of even that. Other
+/// waiting counts as work.
+pub(super) fn most_slowdown(crowd: f64) -> f64 {
+    1.0 + (crowd - 1.0) * (crowd - 1.0).min(1.0)
 }
 
 /// What each other task on the node adds, if a crowd slows a task down so much.
