@@ -1,22 +1,40 @@
 //! Where jobs are tried out: it writes a candidate's text, simulates that, and keeps the best.
 
 use mrsim_hadoop::{Model, Registry};
-use mrsim_history::{History, TaskKind, Timing};
+use mrsim_history::{History, Sides, TaskKind, Timing};
 use mrsim_scenario::Scenario;
 use mrsim_units::{Frequency, Rate};
 
 use super::cluster::{CLOCK, Cluster};
 use super::costs::{Costs, Frame, Premises};
-use super::fit::{Fit, fit};
+use super::fit::{Effort, Fit, fit};
 use super::sheet::{Basis, Sheet, Table, quoted};
 use super::{Job, data, data::Flow, given::Given, run::Run, settings};
 use crate::{Error, mean_timings};
 
-/// A fit that misses a task's time or processor time by more than this share has a false premise.
-const MISFIT: f64 = 0.1;
-/// Maps that take so many times their processor time are worth trying on hard disks.
-const WAITING: f64 = 1.2;
-/// Hardware explains the maps' waiting if it leaves no more than this share of it to `stall`.
+/// Slower hardware is given up if the job's time stays so far off, or takes so little of the work.
+const MOST_MISS: f64 = 0.02;
+const LEAST_PACE: f64 = 0.75;
+/// By so much a fit's score must beat that of a plainer one.
+const MARGIN: f64 = 0.03;
+/// A fit that misses by more than this may have a false premise.
+const MISFIT: f64 = 0.15;
+/// Tasks that wait for this share of their processor time are worth trying on slower hardware.
+const WAITING: f64 = 0.2;
+/// A node's hard disks and its link, where they are not fast. The first is the hardware as it is.
+const HARDWARE: [(Option<u32>, Option<Rate>); 7] = {
+    let gigabit = Some(Rate::gbps(1.0));
+    [
+        (None, None),
+        (None, gigabit),
+        (Some(4), None),
+        (Some(2), None),
+        (Some(1), None),
+        (Some(2), gigabit),
+        (Some(1), gigabit),
+    ]
+};
+/// Hardware explains that waiting if it leaves no more than this share of it to `stall`.
 const UNEXPLAINED: f64 = 0.4;
 
 pub(super) struct Bench<'a> {
@@ -78,42 +96,61 @@ impl<'a> Bench<'a> {
         Ok(fits.into_iter().map(|(_, fit)| fit).collect())
     }
 
-    /// Waiting that disks can explain is better left to them, since it then follows the page cache
-    /// and the user's changes to them.
+    /// Waiting that common hardware explains is better left to that, since it then follows the page
+    /// cache, the number of nodes and the user's changes.
     fn fit_best(&self, job: &Job, decides_hardware: bool) -> Result<Fit, Error> {
-        let premises = Premises { fits_link: decides_hardware, ..Premises::default() };
-        let plain = self.fit_copies(job, premises)?;
-        let Some(waiting) = plain.frame.shapes.map.slowdown.filter(|&it| it >= WAITING) else {
-            return Ok(plain);
+        let plain =
+            self.sketch(job, Premises { fits_link: decides_hardware, ..Premises::default() })?;
+        let waiting = Sides::from_fn(|kind| plain.frame.shapes[kind].slowdown.unwrap_or(1.0) - 1.0);
+        let hardware_waits = Sides::from_fn(|kind| waiting[kind] >= WAITING);
+        let explained = |fit: &Fit| {
+            Sides::from_fn(|kind| {
+                hardware_waits[kind]
+                    && fit.costs.slowdown[kind] - 1.0 <= UNEXPLAINED * waiting[kind]
+            })
         };
-        let explains = |fit: &Fit| fit.costs.slowdown.map - 1.0 <= UNEXPLAINED * (waiting - 1.0);
-        let premises = Premises { hardware_waits: true, ..premises };
-        if explains(&plain) {
-            return self.fit_copies(job, premises);
-        }
-        for count in [1, 2, 4].into_iter().filter(|_| decides_hardware) {
-            let fit = self.fit_copies(job, Premises { hard_disks: Some(count), ..premises })?;
-            match (explains(&fit), fit.misfit <= plain.misfit.max(MISFIT)) {
-                (true, true) => return Ok(fit),
-                // More disks would explain still less.
-                (false, _) => break,
-                (true, false) => {}
+        let score = |fit: &Fit| fit.misfit + fit.stalled(job.latest);
+        let (mut best, mut least) = (None, score(&plain));
+        let candidates = if decides_hardware { &HARDWARE[..] } else { &HARDWARE[..1] };
+        for &(hard_disks, link) in candidates.iter().filter(|_| hardware_waits != Sides::default())
+        {
+            let premises = Premises {
+                hardware_waits,
+                hard_disks,
+                link,
+                single_copy: false,
+                ..plain.frame.premises
+            };
+            let fit = self.sketch(job, premises)?;
+            let hardware_waits = explained(&fit);
+            let fits = fit.misfit <= plain.misfit.max(2.0 * MISFIT);
+            // The first candidate changes no hardware. Any other must be clearly better.
+            let margin = if hard_disks.is_none() && link.is_none() { -MARGIN } else { MARGIN };
+            if hardware_waits != Sides::default() && fits && score(&fit) + margin < least {
+                (best, least) =
+                    (Some(Premises { hardware_waits, ..fit.frame.premises }), score(&fit));
             }
         }
-        Ok(plain)
+        // Hardware that is too slow for the job's time is not the real one, however well tasks fit.
+        let fit = best.map(|premises| self.fit_under(job, premises, Effort::Full)).transpose()?;
+        match fit.filter(|fit| fit.miss < MOST_MISS && fit.costs.pace > LEAST_PACE) {
+            Some(fit) => Ok(fit),
+            None => self.fit_under(job, plain.frame.premises, Effort::Full),
+        }
     }
 
     /// A program such as TeraSort overrides the replication of its output, which no history records.
-    fn fit_copies(&self, job: &Job, premises: Premises) -> Result<Fit, Error> {
-        let replicated = self.fit_under(job, premises)?;
+    fn sketch(&self, job: &Job, premises: Premises) -> Result<Fit, Error> {
+        let replicated = self.fit_under(job, premises, Effort::Sketch)?;
         if replicated.misfit <= MISFIT || job.latest.settings.replication == 1 {
             return Ok(replicated);
         }
-        let single = self.fit_under(job, Premises { single_copy: true, ..premises })?;
+        let single =
+            self.fit_under(job, Premises { single_copy: true, ..premises }, Effort::Sketch)?;
         Ok(if single.misfit < replicated.misfit / 2.0 { single } else { replicated })
     }
 
-    fn fit_under(&self, job: &Job, premises: Premises) -> Result<Fit, Error> {
+    fn fit_under(&self, job: &Job, premises: Premises, effort: Effort) -> Result<Fit, Error> {
         // An earlier run that was short of room shows the cluster as it was then.
         let cluster_of = |run: &Run| {
             let is_own = run.was_crowded() && !std::ptr::eq(run.job, job.latest.job);
@@ -121,7 +158,7 @@ impl<'a> Bench<'a> {
         };
         let clusters: Vec<_> = job.runs.iter().map(cluster_of).collect();
         let frame = Frame::new(job.runs, job.latest, &self.cluster, premises);
-        fit(frame, job.runs.iter().map(Run::task_count).sum(), |frame, costs, seeds| {
+        fit(frame, effort, job.runs.iter().map(Run::task_count).sum(), |frame, costs, seeds| {
             let simulate = |(run, cluster): (&Run, &Cluster)| -> Result<(Timing, Timing), Error> {
                 let found =
                     (self.link.or(frame.link(costs)), self.hard_disks.or(premises.hard_disks));

@@ -230,7 +230,7 @@ impl Cluster {
         let memory = Bytes::gib(for_tasks.pieces(Bytes::gib(1)) + 8);
         node.put("memory", size(memory), Basis::Assumed, "8 GiB more than tasks take");
         let (kind, count, basis, why) = match hard_disks {
-            Some(count) => ("hdd", count, Basis::Fitted, "these explain the maps' waiting"),
+            Some(count) => ("hdd", count, Basis::Fitted, "these explain the tasks' waiting"),
             None => {
                 ("ssd", self.disks, Basis::Assumed, "too fast to show; real waits are in `stall`")
             }
@@ -238,7 +238,9 @@ impl Cluster {
         node.put("disks.main.kind", quoted(kind), basis, why);
         node.put("disks.main.count", count, basis, "");
         let (basis, why) = match link {
-            Some(_) => (Basis::Fitted, "as slow as the shuffle was; disks may be the cause"),
+            Some(_) => {
+                (Basis::Fitted, "as slow as the tasks' waiting suggests; disks may be the cause")
+            }
             None => (Basis::Assumed, "it was never seen busy"),
         };
         let gbps =

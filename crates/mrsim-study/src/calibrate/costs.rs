@@ -10,13 +10,15 @@ use mrsim_units::{Frequency, Rate};
 use super::cluster::{Cluster, FAST_LINK};
 use super::data::Flow;
 use super::run::Run;
-use super::shape::{LITTLE_DATA, Shape, most_slowdown, stall};
+use super::shape::{self, LITTLE_DATA, Shape, most_slowdown, stall};
 use super::sheet::{Basis, Table, number, seconds};
 
 /// No cluster's network is slower, so a shuffle that seems so is held up by something else.
 const SLOWEST_LINK: Rate = Rate::gbps(0.1);
 /// The most seconds of a map's fixed work that count as starting its JVM.
 const LONGEST_START: f64 = 4.0;
+/// One run's waiting for hardware may be so many times that of the mean run.
+const NEAR_MISS: f64 = 1.15;
 /// What a combiner costs, on the scale of [`Application::SORT`].
 const COMBINE: f64 = 10.0;
 
@@ -39,8 +41,10 @@ pub(super) struct Costs {
 pub(super) struct Premises {
     /// Whether this job decides the network's speed.
     pub fits_link: bool,
-    /// Whether simulated hardware makes the maps wait, and so scatters their times by itself.
-    pub hardware_waits: bool,
+    /// Whether simulated hardware makes the tasks wait, and so scatters their times by itself.
+    pub hardware_waits: Sides<bool>,
+    /// The network's speed, if that is not to be fitted.
+    pub link: Option<Rate>,
     /// How many hard disks a node has, if not fast ones.
     pub hard_disks: Option<u32>,
     /// Whether the output has no replicas.
@@ -63,21 +67,11 @@ pub(super) struct Frame {
     per_link: Option<f64>,
 }
 
-/// It shows only where some reduce got next to nothing.
-fn empty_merge(run: &Run) -> f64 {
-    let little =
-        run.total(TaskKind::Reduce, |it| it.input) * (0.25 / f64::from(run.tasks.reduce.max(1)));
-    let idle = run.job.successes(TaskKind::Reduce).filter(|it| it.input < little);
-    idle.filter_map(|it| Some(it.sort_end? - it.shuffle_end?))
-        .min()
-        .map_or(0.0, |it| it.as_secs_f64())
-}
-
 impl Frame {
     pub(super) fn new(runs: &[Run], latest: &Run, cluster: &Cluster, premises: Premises) -> Self {
         let (flow, shapes) = (
             Flow::of(latest),
-            Sides::from_fn(|kind| Shape::of(runs, latest, kind, premises.hardware_waits)),
+            Sides::from_fn(|kind| Shape::of(runs, latest, kind, premises.hardware_waits[kind])),
         );
         let map_work = latest.seconds(Measure::Map) / shapes.map.slowdown.unwrap_or(1.0);
         let like_a_map = (shapes.map.fixed * map_work).clamp(1.0, LONGEST_START)
@@ -98,12 +92,13 @@ impl Frame {
             premises,
             flow,
             shapes,
-            empty_merge: empty_merge(latest),
+            empty_merge: shape::empty_merge(latest),
             real: latest.timing,
             classic: latest.settings.era == Era::Classic,
             has_reduces: latest.tasks.reduce > 0,
             start: (like_a_map.min(most / 4.0), most),
-            per_link: Some(per_link).filter(|&bytes| premises.fits_link && bytes > 1e7),
+            per_link: Some(per_link)
+                .filter(|&bytes| premises.fits_link && premises.link.is_none() && bytes > 1e7),
         }
     }
 
@@ -113,12 +108,17 @@ impl Frame {
 
     /// What the history's means suggest before anything is simulated.
     pub(super) fn first_guess(&self) -> Costs {
+        let seen = Sides::from_fn(|kind| self.shapes[kind].slowdown.unwrap_or(1.0));
+        let slowdown =
+            Sides::from_fn(
+                |kind| if self.premises.hardware_waits[kind] { 1.0 } else { seen[kind] },
+            );
         Costs {
-            map: self.real(Measure::Map),
+            map: self.real(Measure::Map) * slowdown.map / seen.map,
             fetch: self.start.1 / 2.0,
             merge: (self.real(Measure::Merge) - self.empty_merge).max(0.01),
-            reduce: self.real(Measure::Reduce),
-            slowdown: Sides::from_fn(|kind| self.shapes[kind].slowdown.unwrap_or(1.0)),
+            reduce: self.real(Measure::Reduce) * slowdown.reduce / seen.reduce,
+            slowdown,
             setup: 0.0,
             pace: 1.0,
         }
@@ -149,8 +149,17 @@ impl Frame {
             let real = self.real(measure);
             *cost = (*cost * factor).clamp(0.25 * real / slowdown, 20.0 * real);
         };
-        let first = self.first_guess().slowdown;
-        let (map, reduce) = (ratio(&[Measure::Map]), ratio(&[Measure::Reduce]));
+        let first = Sides::from_fn(|kind| self.shapes[kind].slowdown.unwrap_or(1.0));
+        // Where hardware sets a task's pace, its time says little of its work, and a near miss of
+        // that time is chance. Then its processor time is the better guide.
+        let factor = |kind: TaskKind, time, cpu| {
+            let is_paced = self.premises.hardware_waits[kind] && costs.slowdown[kind] < NEAR_MISS;
+            let (by_time, by_cpu) = (ratio(&[time]), ratio(&[cpu]));
+            // Work is never cut by more than the time asks for: merges may have used the processor.
+            if is_paced && by_time < NEAR_MISS { by_cpu.max(by_time.min(1.0)) } else { by_time }
+        };
+        let map = factor(TaskKind::Map, Measure::Map, Measure::MapCpu);
+        let reduce = factor(TaskKind::Reduce, Measure::Reduce, Measure::ReduceCpu);
         scale(&mut costs.map, map, Measure::Map, first.map);
         scale(&mut costs.reduce, reduce, Measure::Reduce, first.reduce);
         // How much merging is left when a large shuffle ends is chance, so the two count together.
@@ -159,7 +168,7 @@ impl Frame {
         let is_quickest = costs.fetch <= self.start.0;
         let merge =
             ratio(&[Measure::Merge]).min(if is_quickest { ratio(gather) } else { f64::MAX });
-        let merge = (costs.merge * merge).min(self.longest_merge());
+        let merge = (costs.merge * merge).min(self.longest_merge(costs));
         if merge <= 1.2 * costs.merge || lack(gather) < 0.0 {
             costs.fetch = (costs.fetch + lack(gather) - (merge - costs.merge)).max(self.start.0);
         }
@@ -175,10 +184,12 @@ impl Frame {
         }
     }
 
-    /// Merging a whole partition fits into its shuffle and last merge, and into its processor time.
-    fn longest_merge(&self) -> f64 {
+    /// Merging a whole partition fits into its shuffle and last merge, and into the processor time
+    /// that the function leaves.
+    fn longest_merge(&self, costs: &Costs) -> f64 {
         let last = self.real(Measure::Merge);
-        let cpu = self.real.seconds(Measure::ReduceCpu).unwrap_or(f64::MAX);
+        let spare = |cpu: f64| cpu * costs.slowdown.reduce - costs.reduce;
+        let cpu = self.real.seconds(Measure::ReduceCpu).map_or(f64::MAX, spare);
         (self.real(Measure::Shuffle) + last).min(cpu).max(1.5 * last)
     }
 
@@ -188,10 +199,12 @@ impl Frame {
         (costs.fetch - self.start.1).clamp(0.0, most)
     }
 
-    /// The network's speed, if the shuffle was slow enough to show it.
+    /// The network's speed, if it was slow enough to show.
     pub(super) fn link(&self, costs: &Costs) -> Option<Rate> {
-        let per_byte = Some(self.on_link(costs) / self.per_link?).filter(|&time| time > 0.0)?;
-        Some(Rate::from_bytes_per_second(1.0 / (1.0 / FAST_LINK.bytes_per_second() + per_byte)))
+        let per_byte =
+            self.per_link.map(|bytes| self.on_link(costs) / bytes).filter(|&time| time > 0.0);
+        let fitted = per_byte.map(|time| 1.0 / (1.0 / FAST_LINK.bytes_per_second() + time));
+        self.premises.link.or(fitted.map(Rate::from_bytes_per_second))
     }
 
     pub(super) fn write(&self, costs: &Costs, clock: Frequency, job: &mut Table) {

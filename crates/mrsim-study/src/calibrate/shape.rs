@@ -134,9 +134,11 @@ impl Shape {
         let slowdown =
             latest.timing.seconds(cpu).map(|cpu| (took / cpu).clamp(1.0, most_slowdown(crowd)));
         let stall = stall(slowdown.unwrap_or(1.0), crowd);
-        let by_cpu = hardware_waits && kind == TaskKind::Map;
         let alone = |it: &Sample| {
-            (it.size, if by_cpu { it.cpu } else { it.seconds / (1.0 + stall * (it.crowd - 1.0)) })
+            (
+                it.size,
+                if hardware_waits { it.cpu } else { it.seconds / (1.0 + stall * (it.crowd - 1.0)) },
+            )
         };
         let all = runs.iter().flat_map(|run| samples(run, kind, flow.read_by(kind)));
         let points: Vec<_> = all.map(|sample| alone(&sample)).collect();
@@ -146,13 +148,13 @@ impl Shape {
         let has_data =
             flow.read_by(kind) >= 1.0 && flow.read_by(kind) + flow.written_by(kind) >= LITTLE_DATA;
         let seen = intercept_share(&points).filter(|_| has_data);
-        let fixed = seen.map_or(if has_data { assumed } else { 1.0 }, |(share, error)| {
+        let share = seen.map_or(if has_data { assumed } else { 1.0 }, |(share, error)| {
             let trust = DOUBT.powi(2) / (DOUBT.powi(2) + error.powi(2));
             (trust * share + (1.0 - trust) * assumed).clamp(0.0, 1.0)
         });
 
         // Long tasks decide a job's time, so their scatter counts most.
-        let expected = |size: f64| (fixed + (1.0 - fixed) * size).max(1e-3);
+        let expected = |size: f64| (share + (1.0 - share) * size).max(1e-3);
         let residuals =
             points.iter().map(|&(size, took)| (libm::log(took / expected(size)), expected(size)));
         let noise =
@@ -161,7 +163,10 @@ impl Shape {
                     residuals.map(|(residual, weight)| ((residual - centre).powi(2), weight)),
                 )
             });
-        let fixed_is_seen = seen.is_some_and(|(_, error)| error < DOUBT);
+        // A reduce's processor time includes its start, so it does not show the function's share.
+        let is_function = !hardware_waits || kind == TaskKind::Map || !has_data;
+        let fixed = if is_function { share } else { share.min(assumed) };
+        let fixed_is_seen = is_function && seen.is_some_and(|(_, error)| error < DOUBT);
         Self {
             crowd,
             slowdown,
@@ -169,6 +174,22 @@ impl Shape {
             fixed_is_seen,
             noise: noise.map(|it| it.sqrt().min(MOST_NOISE)),
         }
+    }
+}
+
+/// The seconds that a reduce's last merge takes without data, where the smaller reduces show that.
+pub(super) fn empty_merge(run: &Run) -> f64 {
+    let mean =
+        run.total(TaskKind::Reduce, |it| it.input) * (1.0 / f64::from(run.tasks.reduce.max(1)));
+    let smaller = run.job.successes(TaskKind::Reduce).filter(|it| it.input < mean);
+    let point =
+        |it: &Attempt| Some((it.input / mean, (it.sort_end? - it.shuffle_end?).as_secs_f64()));
+    let points: Vec<_> = smaller.filter_map(point).collect();
+    let quickest = points.iter().map(|point| point.1).reduce(f64::min).unwrap_or(0.0);
+    match intercept_share(&points).filter(|&(_, error)| error < DOUBT) {
+        _ if points.iter().any(|point| point.0 < 0.25) => quickest,
+        Some((share, _)) => (share * run.seconds(Measure::Merge)).clamp(0.0, quickest),
+        None => 0.0,
     }
 }
 
