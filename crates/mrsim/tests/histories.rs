@@ -102,6 +102,9 @@ fn every_value_says_how_it_is_known_and_none_counts_maps() {
         assert!(is_marked && !line.starts_with("maps"), "{line}");
     }
     assert!(text.contains("count = 6 "));
+    let compared = desk.json("compare job.toml sample.jhist");
+    assert!(compared["jobs"][0]["job"]["error"].as_f64().unwrap().abs() < 0.03);
+    assert!(desk.run("calibrate sample.jhist -o few.toml --nodes 2", 2)[1].contains("4 hosts"));
     let job = &desk.json("run job.toml --set jobs.generated-sessions.input=16GiB")["jobs"][0];
     assert_eq!(job["maps"], 128);
 }

@@ -164,7 +164,7 @@ impl Reader {
 
     fn finish(mut self) -> Imported {
         self.jobs.sort_by_key(|(job, _)| job.submit);
-        let mut seen = BTreeSet::new();
+        let (mut seen, mut skewed) = (BTreeSet::new(), BTreeSet::new());
         for (job, source) in &self.jobs {
             let name = job.id.as_ref().unwrap_or(&job.name);
             let mut note = |text| self.notes.push(Place::file(&source.file).note(text));
@@ -177,7 +177,9 @@ impl Reader {
                 ));
             }
             let starts = job.attempts.iter().map(|attempt| attempt.start);
-            if starts.chain(job.launch).any(|start| start < job.submit) {
+            if starts.chain(job.launch).any(|start| start < job.submit)
+                && skewed.insert(&source.file)
+            {
                 note(format!(
                     "{name} starts before it is submitted: the cluster's clocks disagree"
                 ));

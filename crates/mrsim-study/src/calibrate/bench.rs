@@ -193,7 +193,10 @@ impl<'a> Bench<'a> {
             Some(given) => sheet = given.sheet.clone(),
             None => cluster.write_hardware(link, hard_disks, &mut sheet),
         }
-        cluster.write_hadoop(&mut sheet, self.has_queues());
+        cluster.write_hadoop(&mut sheet);
+        if !self.has_queues() {
+            cluster.write_queue(&mut sheet);
+        }
         settings::write_heartbeats(run, sheet.table("hadoop.conf"));
         sheet
     }

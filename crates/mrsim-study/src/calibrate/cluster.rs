@@ -258,7 +258,7 @@ impl Cluster {
     }
 
     /// Hadoop's side of it. A kind of node that the user describes can outrank all of this.
-    pub(super) fn write_hadoop(&self, sheet: &mut Sheet, own_queues: bool) {
+    pub(super) fn write_hadoop(&self, sheet: &mut Sheet) {
         let (era, offers) = (self.settings.era, &self.settings.cluster);
         let hadoop = sheet.table("hadoop");
         hadoop.put("era", quoted(format!("{era:?}").to_lowercase()), Basis::Measured, "");
@@ -302,20 +302,29 @@ impl Cluster {
             );
             sheet.table("hadoop").put("resources", quoted("dominant"), Basis::Measured, "");
         }
-        if !own_queues {
-            let queue = sheet.table("queues.default");
-            if let Some(share) = self.share {
-                queue.put(
-                    "max",
-                    format!("{share:.4}"),
-                    Basis::Fitted,
-                    "all that the job got, though maps waited",
-                );
-            }
-            if self.overlapping {
-                queue.put("master_share", 1, Basis::Assumed, "jobs ran side by side");
-            }
+    }
+
+    pub(super) fn write_queue(&self, sheet: &mut Sheet) {
+        let queue = sheet.table("queues.default");
+        if let Some(share) = self.share {
+            queue.put(
+                "max",
+                number(share),
+                Basis::Fitted,
+                "all that the job got, though maps waited",
+            );
         }
+        if self.overlapping && self.settings.era == Era::Yarn {
+            queue.put("master_share", 1, Basis::Assumed, "jobs ran side by side");
+        }
+    }
+
+    /// Adds nodes that ran no task. A job that waited for room cannot have been allowed to use them.
+    pub(super) fn widen(&mut self, nodes: u32) {
+        if self.crowded && nodes > self.nodes {
+            self.share = Some(self.share.unwrap_or(1.0) * f64::from(self.nodes) / f64::from(nodes));
+        }
+        self.nodes = nodes;
     }
 
     /// The ApplicationMaster's memory, where the containers beside it have decided that.

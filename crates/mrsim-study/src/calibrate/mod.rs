@@ -85,14 +85,17 @@ pub fn calibrate(
     match *hardware {
         Hardware::Seen => {}
         Hardware::Described(ref path) => given = Some(Given::read(path)?),
+        Hardware::Nodes(count) if count < seen => {
+            return Err(Error::Unsuitable(format!(
+                "the history shows {seen} hosts; give at least that many, and ask about fewer with --set nodes.worker.count={count}"
+            )));
+        }
         Hardware::Nodes(count) => {
             sheet.table("nodes.worker").put("count", count, Basis::Given, "");
-            // A job that waited for room would have used more nodes, had there been any.
-            if count >= seen && !cluster.crowded {
-                cluster.nodes = count;
-            } else if count != seen {
-                notes.push(format!("the run filled {seen} nodes and is fitted on those, so on {count} its time differs"));
+            if cluster.crowded && count > seen {
+                notes.push(format!("maps waited though only {seen} of {count} nodes ran any, so the job's queue is limited to that share"));
             }
+            cluster.widen(count);
         }
     }
     let jobs = runs.iter().zip(&latest).zip(keys(&latest));
