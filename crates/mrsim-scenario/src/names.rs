@@ -34,7 +34,7 @@ pub(crate) fn suggest<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>
     match known
         .iter()
         .map(|&name| (likeness(name), name))
-        .filter(|&(alike, _)| alike >= 0.6)
+        .filter(|&(alike, _)| alike >= 0.5)
         .max_by(|a, b| a.0.total_cmp(&b.0))
     {
         Some((_, name)) => format!("did you mean `{name}`?"),

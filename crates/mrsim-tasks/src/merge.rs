@@ -31,6 +31,11 @@ impl Pool {
         (self.count, self.total) = (self.count + count, self.total + data);
     }
 
+    pub(crate) fn joined(mut self, other: Self) -> Self {
+        other.runs.into_iter().for_each(|(segment, count)| self.add(segment.times(count), count));
+        self
+    }
+
     fn insert(&mut self, segment: Data, count: u64) {
         match self.runs.binary_search_by(|run| segment.cmp(&run.0)) {
             _ if count == 0 => {}

@@ -32,7 +32,9 @@ pub struct ShuffleBuffer {
     job: Arc<Job>,
     capacity: Bytes,
     in_memory: Pool,
-    on_disk: Pool,
+    /// By how often they have been merged from other files. Hadoop's counters show that a merge's
+    /// result does not bring the next merge of fresh files forward.
+    on_disk: Vec<Pool>,
     /// What was fetched into memory, and had to be decompressed for that.
     unpacked: Bytes,
     merges: VecDeque<Merge>,
@@ -42,7 +44,8 @@ pub struct ShuffleBuffer {
 impl ShuffleBuffer {
     /// An empty buffer.
     pub fn new(job: &Arc<Job>) -> Self {
-        let (in_memory, on_disk, unpacked, merges, counters) = Default::default();
+        let (in_memory, unpacked, merges, counters) = Default::default();
+        let on_disk = vec![Pool::default()];
         let capacity = job.settings.shuffle_buffer();
         Self { job: Arc::clone(job), capacity, in_memory, on_disk, unpacked, merges, counters }
     }
@@ -71,7 +74,7 @@ impl ShuffleBuffer {
         }
         while segments > 0 {
             let until_merge = if to_disk {
-                self.most_files() - self.on_disk.count()
+                self.most_files() - self.on_disk[0].count()
             } else {
                 self.room_for(size)
             };
@@ -104,24 +107,25 @@ impl ShuffleBuffer {
     /// merges and of a function that writes `output`. Wrapping up is left to the caller.
     pub fn finish(mut self, output: Bytes) -> (Counters, impl Iterator<Item = Step> + Send) {
         let job = Arc::clone(&self.job);
+        let mut files = self.on_disk.drain(..).fold(Pool::default(), Pool::joined);
         let (settings, stage) = (&job.settings, &job.app.reduce);
         let (all, factor) =
-            (self.in_memory.total() + self.on_disk.total(), u64::from(settings.sort_factor));
+            (self.in_memory.total() + files.total(), u64::from(settings.sort_factor));
         let room =
             if settings.era == Era::Classic { settings.shuffle_heap() } else { self.capacity };
         let mut evicted = self.in_memory.shrink_to(room * settings.reduce_input_percent);
 
         let mut eviction = None;
-        if evicted.bytes > Bytes::ZERO && self.on_disk.count() < factor {
+        if evicted.bytes > Bytes::ZERO && files.count() < factor {
             let input = std::mem::take(&mut evicted);
-            self.on_disk.add(input, 1);
+            files.add(input, 1);
             eviction = Some(Rewrite { input, from_disk: Data::default(), combined: None });
         }
         // The last pass streams into the function, so what only joins that is never written.
-        let on_disk = self.on_disk.total()
-            + if self.on_disk.count() > factor { evicted } else { Data::default() };
+        let on_disk =
+            files.total() + if files.count() > factor { evicted } else { Data::default() };
         let passes =
-            Passes { pool: self.on_disk, factor, extra: evicted, spared: None }.map(move |input| {
+            Passes { pool: files, factor, extra: evicted, spared: None }.map(move |input| {
                 Rewrite {
                     from_disk: input - std::mem::take(&mut evicted),
                     ..Rewrite::of_files(input)
@@ -174,11 +178,14 @@ impl ShuffleBuffer {
     }
 
     fn store(&mut self, data: Data, files: u64) {
-        self.on_disk.add(data, files);
-        if self.on_disk.count() >= self.most_files() {
-            let smallest = self.on_disk.take(u64::from(self.job.settings.sort_factor));
+        self.on_disk[0].add(data, files);
+        let mut tier = 0;
+        while self.on_disk[tier].count() >= self.most_files() {
+            let smallest = self.on_disk[tier].take(u64::from(self.job.settings.sort_factor));
             let merged = self.plan(Rewrite::of_files(smallest));
-            self.on_disk.add(merged, 1);
+            tier += 1;
+            self.on_disk.resize_with(self.on_disk.len().max(tier + 1), Pool::default);
+            self.on_disk[tier].add(merged, 1);
         }
     }
 

@@ -164,7 +164,10 @@ impl Engine<'_> {
             }
             Duty::Task(TaskKind::Map, _) => {
                 let work = job.maps[task as usize];
-                let plan = work.plan(&job.job);
+                // Larger steps would put a shared link, or a disk without read-ahead, out of step.
+                let local = attempt.record.locality == Some(history::Locality::Node);
+                let coarse = local && job.job.settings.overlap && !self.model.exact;
+                let plan = if coarse { work.plan(&job.job).coarse() } else { work.plan(&job.job) };
                 (counters, split) = (plan.counters(), Some(work.split));
                 Box::new(
                     startup

@@ -18,7 +18,7 @@ use super::tasks::Tasks;
 use super::workload::new_record;
 use super::{AttemptId, Engine};
 use crate::schedule::{ContainerKind, QueueId, Room};
-use crate::{JobId, Model, NodeId};
+use crate::{JobId, NodeId};
 
 /// What is particular to one map.
 #[derive(Clone, Copy)]
@@ -26,13 +26,11 @@ pub(super) struct MapWork {
     pub split: Split,
     emitted: Bytes,
     weight: f64,
-    exact: bool,
 }
 
 impl MapWork {
     pub(super) fn plan(self, job: &Arc<Job>) -> MapPlan {
-        let plan = MapPlan::new(job, self.split.size, self.emitted, self.weight);
-        if self.exact { plan } else { plan.coarse() }
+        MapPlan::new(job, self.split.size, self.emitted, self.weight)
     }
 }
 
@@ -119,7 +117,7 @@ pub(super) fn weights(job: &Job, kind: TaskKind, count: usize, seed: Seed) -> Ve
     weights
 }
 
-fn map_work(job: &Job, &Model { seed, exact, .. }: &Model) -> Vec<MapWork> {
+fn map_work(job: &Job, seed: Seed) -> Vec<MapWork> {
     let weights = weights(job, TaskKind::Map, job.maps() as usize, seed);
     let (count, mut before) = (weights.len(), 0.0);
     let mut draws = seed.stream("map output", [name_key(&job.name), 0]);
@@ -132,7 +130,7 @@ fn map_work(job: &Job, &Model { seed, exact, .. }: &Model) -> Vec<MapWork> {
             }
             ratio => ratio.of(split.size * weight, draws.uniform()),
         };
-        MapWork { split, emitted, weight, exact }
+        MapWork { split, emitted, weight }
     };
     job.splits().zip(weights).enumerate().map(work).collect()
 }
@@ -142,7 +140,7 @@ impl Engine<'_> {
         let (model, now) = (self.model, self.now());
         let (submission, cluster) = (&model.jobs[id.index()], &model.cluster);
         let job = Arc::clone(&submission.job);
-        let (maps, layout) = (map_work(&job, model), self.lay_out(submission));
+        let (maps, layout) = (map_work(&job, model.seed), self.lay_out(submission));
         let sizes = ContainerKind::ALL.map(|kind| cluster.container_size(&job.settings, kind));
         let uber = runs_in_master(&job);
 

@@ -22,11 +22,18 @@ pub struct Capacity {
     preemption: Option<Preemption>,
     /// The offers that each job's maps have let pass since one was placed near its input.
     missed: PerJob<u32>,
+    /// Whether this heartbeat has granted a map only because it would take any node.
+    settled_for_any: bool,
 }
 
 impl Default for Capacity {
     fn default() -> Self {
-        Self { locality_delay: 40, preemption: None, missed: PerJob::default() }
+        Self {
+            locality_delay: 40,
+            preemption: None,
+            missed: PerJob::default(),
+            settled_for_any: false,
+        }
     }
 }
 
@@ -107,7 +114,8 @@ impl Capacity {
             *missed = 0;
             return false;
         }
-        f64::from(*missed) <= for_any
+        self.settled_for_any = f64::from(*missed) > for_any;
+        !self.settled_for_any
     }
 }
 
@@ -130,8 +138,9 @@ fn within_user_limit(view: &View, job: JobView, kind: ContainerKind, supply: Sup
 impl Scheduler for Capacity {
     fn offer(&mut self, view: &View, offer: &Offer) -> Decision {
         // YARN counts a container that asked for no place as one from another rack.
-        let unplaced = offer.launched - offer.maps + offer.remote_maps;
-        if view.era() == Era::Yarn && (unplaced > 0 || offer.launched >= MOST_PER_HEARTBEAT) {
+        let settled = std::mem::take(&mut self.settled_for_any) && offer.launched > 0;
+        let unplaced = settled || offer.launched > offer.maps;
+        if view.era() == Era::Yarn && (unplaced || offer.launched >= MOST_PER_HEARTBEAT) {
             return Decision::Pass;
         }
         let serve = |&supply: &Supply| {
@@ -157,7 +166,7 @@ impl Scheduler for Capacity {
     }
 
     fn headroom(&self, view: &View, job: JobView) -> Option<Room> {
-        let limit = user_limit(view, job, view.total() - job.queue().held(), Supply::Containers);
+        let limit = user_limit(view, job, job.size(ContainerKind::Map), Supply::Containers);
         Some(view.total().scaled(limit) - job.held_by_user().0)
     }
 }

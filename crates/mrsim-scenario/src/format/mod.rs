@@ -39,6 +39,8 @@ pub(crate) struct File {
     pub templates: ByName<JobTable>,
     pub arrivals: ByName<ArrivalTable>,
     pub faults: ByName<FaultTable>,
+    pub define: toml::Table,
+    pub calibration: CalibrationTable,
     pub cost: CostSettings,
     pub estimate: EstimateTable,
     pub profiles: ByName<ProfileTable>,
@@ -51,6 +53,15 @@ pub(crate) struct HdfsTable {
     pub placement_options: ByName<Text>,
     pub locality: Option<Choice<Locality>>,
     pub stored: Bytes,
+}
+
+/// The size of the run that a scenario was calibrated on.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct CalibrationTable {
+    pub nodes: Option<Whole<1>>,
+    pub input: Option<Bytes>,
+    pub reduces: Option<Whole<0>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
