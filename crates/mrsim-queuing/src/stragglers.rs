@@ -1,5 +1,7 @@
 //! What waiting for the slowest of many tasks costs.
 
+use std::collections::BTreeMap;
+
 use mrsim_tasks::Skew;
 
 fn normal_share_below(deviations: f64) -> f64 {
@@ -65,6 +67,30 @@ pub(crate) fn heaviest(skew: &Skew, tasks: f64) -> f64 {
         }
         Skew::Weights(given) => {
             skew.weights(given.len().min(tasks as usize), || 0.0).into_iter().fold(1.0, f64::max)
+        }
+        Skew::Keys(keys) => {
+            // Only the tasks with a hot key are visited, since there may be very many others.
+            let mut shares = BTreeMap::<u64, f64>::new();
+            for &(hash, share) in keys {
+                *shares.entry(u64::from(hash) % (tasks as u64).max(1)).or_default() += share;
+            }
+            let hot: f64 = shares.values().sum();
+            let most = shares.into_values().fold(0.0, f64::max);
+            ((1.0 - hot).max(0.0) + most * tasks) / hot.max(1.0)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_heaviest_of_hot_keys_is_the_simulators() {
+        let skew = Skew::Keys(vec![(1, 0.2), (5, 0.15), (2, 0.3)]);
+        for tasks in 1..8 {
+            let largest = skew.weights(tasks, || 0.0).into_iter().fold(0.0, f64::max);
+            assert!((heaviest(&skew, tasks as f64) - largest).abs() < 1e-9, "{tasks} tasks");
         }
     }
 }

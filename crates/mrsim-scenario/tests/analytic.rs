@@ -58,6 +58,9 @@ fn odd_jobs_are_near_the_simulator() {
         "jobs.a.map.skew=1",
         "jobs.a.reduce.skew=1",
         "jobs.a.map.noise=0",
+        "jobs.a.map.stall=1",
+        "jobs.a.reduce.skew={ keys = { 1 = 0.3, 4 = 0.4 } }",
+        "jobs.a.setup_time=100s",
     ] {
         let scenario =
             Scenario::parse(text, "test.toml", &[Override::set(change).unwrap()]).unwrap();

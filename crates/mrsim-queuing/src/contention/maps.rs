@@ -89,6 +89,7 @@ impl Model<'_> {
             // Tasks start together, and their noise parts them wave by wave.
             lockstep: 1.0 / (1.0 + 4.0 * self.job.app.map.noise * (1.0 + waves_before)),
             pause: self.pause(),
+            stall: self.job.app.map.stall,
             missed: self.missed(0.0, here * self.map.cached(self.copies())),
             remote: self.remote_shares(),
             copies: self.copies(),

@@ -121,9 +121,10 @@ impl<'m> Model<'m> {
     fn overhead(&self) -> f64 {
         let (settings, beat) = (&self.job.settings, self.cluster.heartbeat.as_secs_f64());
         let chore = (self.job.app.map.startup / self.cluster.clock).as_secs_f64() + beat / 2.0;
+        let setup = settings.setup_time.as_secs_f64();
         match settings.era {
-            Era::Yarn => settings.master_startup.as_secs_f64() + beat / self.nodes,
-            Era::Classic if settings.setup_and_cleanup => 2.0 * chore + beat / 2.0,
+            Era::Yarn => settings.master_startup.as_secs_f64() + setup + beat / self.nodes,
+            Era::Classic if settings.setup_and_cleanup => 2.0 * chore + setup + beat / 2.0,
             Era::Classic => beat / 2.0,
         }
     }

@@ -66,7 +66,8 @@ impl Model<'_> {
 
     fn crowd(&self, total: f64, lockstep: f64, missed: f64) -> Crowd {
         let here = (total / self.nodes).ceil();
-        Crowd { here, total, lockstep, missed, copies: self.copies(), ..Crowd::default() }
+        let (stall, copies) = (self.job.app.reduce.stall, self.copies());
+        Crowd { here, total, lockstep, stall, missed, copies, ..Crowd::default() }
     }
 
     /// The bytes that pass through a node's cache while so many reduces fetch.

@@ -30,6 +30,8 @@ pub(super) struct Crowd {
     pub lockstep: f64,
     /// The seconds that each spends waiting for a slot.
     pub pause: f64,
+    /// How much each other task that computes on its node slows its own computing.
+    pub stall: f64,
     /// The share of local reads that miss the cache.
     pub missed: f64,
     /// The shares of input that come from another node, and from another rack.
@@ -160,8 +162,10 @@ impl Cluster {
                     let others = each * (tasks - 1.0) + own - 1.0;
                     let busy_with = |seconds: f64| seconds * tasks / (servers * time);
                     let streams = if resource == CORES {
-                        ((1.0 + others + busy_with(crowd.beside[CORES]) * servers) / servers)
-                            .max(1.0)
+                        let beside = busy_with(crowd.beside[CORES]) * servers;
+                        // A stalled task leaves its core to others, so only the worse limit counts.
+                        let stalled = 1.0 + crowd.stall * (each / own * (tasks - 1.0) + beside);
+                        ((1.0 + others + beside) / servers).max(stalled)
                     } else {
                         let behind = busy_with(flushed[resource] + crowd.beside[resource]).min(1.0);
                         let collisions = visit.scattered * (others / servers).min(1.0);
@@ -180,7 +184,10 @@ impl Cluster {
         });
         let bottleneck = match largest(waited) {
             resource if waited[resource] < crowd.pause => Bottleneck::Delays,
-            CORES if crowd.here < self.cores => Bottleneck::Parallelism,
+            // More tasks at once help little once they stall each other to half their speed.
+            CORES if crowd.here < self.cores && crowd.stall * (crowd.here - 1.0) < 1.0 => {
+                Bottleneck::Parallelism
+            }
             resource => bottleneck_at(resource),
         };
         Pace { time: whole(&groups), computing: waited[CORES], load, bottleneck }
