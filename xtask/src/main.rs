@@ -2,9 +2,11 @@
 
 mod accuracy;
 mod bench;
+mod browser;
 mod flows;
 mod process;
 mod scorecard;
+mod studies;
 mod suite;
 mod validate;
 
@@ -28,6 +30,10 @@ enum Task {
     Suite(suite::Suite),
     /// Read, replay and predict a folder of real histories
     Validate(validate::Validate),
+    /// Check plans against sweeps, intervals against the truth, and shards against one run
+    Studies(studies::Studies),
+    /// Open each kind of report in headless Chromium
+    Browser(browser::Browser),
     /// Run random clusters, workloads, schedulers and faults, and audit each history
     Fuzz {
         /// How many
@@ -66,6 +72,8 @@ fn main() -> Result<ExitCode> {
         Task::Accuracy(accuracy) => accuracy.run()?,
         Task::Suite(suite) => suite.run()?,
         Task::Validate(validate) => validate.run()?,
+        Task::Studies(studies) => studies.run()?,
+        Task::Browser(browser) => browser.run()?,
         Task::Fuzz { cases } => fuzz(cases),
     };
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -23,12 +23,16 @@
 //! A [`History`] does not say whether a real cluster or a simulator made it. What only a simulator
 //! knows is in its optional [`Telemetry`].
 
+mod critical_path;
 mod job_stats;
 mod record;
+mod sample;
 mod telemetry;
 mod timing;
+mod trials;
 mod workload_stats;
 
+pub use critical_path::{CriticalPath, Waits};
 pub use job_stats::{LocalityCounts, Means};
 pub use mrsim_tasks::{Phase, TaskKind};
 pub use mrsim_units as units;
@@ -36,6 +40,8 @@ pub use record::{
     Attempt, Cause, Counters, History, Host, JobRecord, Locality, MasterAttempt, Outcome, Sides,
     Status,
 };
+pub use sample::Sample;
 pub use telemetry::{Incident, IncidentKind, Load, PhaseTimes, ResourceKind, Telemetry, Traffic};
 pub use timing::{Comparison, Measure, Timing};
+pub use trials::{CostUnit, Gain, Goal, Grid, Plan, Point};
 pub use workload_stats::{GroupStats, Percentiles, QueueUse, Waste};

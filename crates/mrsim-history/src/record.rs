@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use mrsim_tasks::TaskKind;
 use mrsim_units::{Bytes, Duration, Time};
 
-use crate::{PhaseTimes, Telemetry};
+use crate::{PhaseTimes, Telemetry, Waits};
 
 /// Counter values by Hadoop's names.
 pub type Counters = IndexMap<String, u64>;
@@ -96,6 +96,8 @@ pub struct JobRecord {
     pub containers: Option<Sides<Bytes>>,
     /// When it was submitted.
     pub submit: Time,
+    /// The job, as a place in [`History::jobs`], whose end it waited for before that.
+    pub released_by: Option<usize>,
     /// When it was ready to start tasks.
     pub launch: Option<Time>,
     /// When it ended.
@@ -125,6 +127,7 @@ impl JobRecord {
             tasks: Sides::default(),
             containers: None,
             submit,
+            released_by: None,
             launch: None,
             finish: None,
             deadline: None,
@@ -206,7 +209,7 @@ impl Outcome {
 }
 
 /// One try at one task.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Attempt {
     /// Map or reduce.
     pub kind: TaskKind,
@@ -238,6 +241,8 @@ pub struct Attempt {
     pub output: Bytes,
     /// The processor time that it used.
     pub cpu: Duration,
+    /// What else it spent its time on.
+    pub waits: Option<Waits>,
 }
 
 impl Attempt {
@@ -259,6 +264,7 @@ impl Attempt {
             input: Bytes::ZERO,
             output: Bytes::ZERO,
             cpu: Duration::ZERO,
+            waits: None,
         }
     }
 

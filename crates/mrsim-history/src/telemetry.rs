@@ -42,7 +42,7 @@ pub enum ResourceKind {
 }
 
 /// How much one resource did during the run.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Load {
     /// What it is.
     pub kind: ResourceKind,
@@ -50,6 +50,10 @@ pub struct Load {
     pub name: String,
     /// How long that work takes at its full capacity.
     pub busy: Duration,
+    /// Where usage was recorded: the share of its capacity in each [`Telemetry::period`].
+    pub over_time: Vec<f32>,
+    /// Where usage was recorded: the switches at a link's ends. A node counts as its rack's.
+    pub hubs: Option<[String; 2]>,
 }
 
 /// The bytes that were sent from node to node.
@@ -92,10 +96,12 @@ pub struct Incident {
 }
 
 /// The state of the cluster behind a simulated history.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Telemetry {
     /// Every resource that did any work.
     pub loads: Vec<Load>,
+    /// The length of the periods of their usage, from time zero on. The last ends with the run.
+    pub period: Duration,
     /// What crossed the network.
     pub traffic: Traffic,
     /// Faults and recoveries, in order.

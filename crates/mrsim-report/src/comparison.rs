@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::text::{or_dash, row, table};
 
 /// Each measure that is shown, with its label and its key.
-const SHOWN: [(Measure, &str, &str); 6] = [
+pub(crate) const SHOWN: [(Measure, &str, &str); 6] = [
     (Measure::Job, "launch to finish", "job"),
     (Measure::MapPhase, "launch to last map", "map_phase"),
     (Measure::Map, "mean map", "mean_map"),
@@ -26,7 +26,7 @@ fn error(comparison: &Comparison, measure: Measure) -> String {
 /// A table for each of a few jobs, or else a row of errors for each.
 pub fn comparison(jobs: &[Comparison]) -> String {
     if jobs.len() <= MOST_IN_FULL {
-        return jobs.iter().map(in_full).collect::<Vec<_>>().join("\n\n") + "\n";
+        return jobs.iter().map(in_full).map(table).collect::<Vec<_>>().join("\n\n") + "\n";
     }
     let header =
         row([&"Job", &"Real", &"Predicted", &"Error", &"of map", &"shuffle", &"merge", &"reduce"]);
@@ -44,13 +44,13 @@ pub fn comparison(jobs: &[Comparison]) -> String {
     table([header].into_iter().chain(rows)) + "\n" + &more
 }
 
-fn in_full(job: &Comparison) -> String {
+pub(crate) fn in_full(job: &Comparison) -> Vec<Vec<String>> {
     let known = SHOWN.iter().filter(|shown| job.real[shown.0].or(job.predicted[shown.0]).is_some());
     let rows = known.map(|&(measure, label, _)| {
         let [real, predicted] = [job.real, job.predicted].map(|it| or_dash(it[measure]));
         row([&label, &real, &predicted, &error(job, measure)])
     });
-    table([row([&job.name, &"Real", &"Predicted", &"Error"])].into_iter().chain(rows))
+    [row([&job.name, &"Real", &"Predicted", &"Error"])].into_iter().chain(rows).collect()
 }
 
 /// Writes the same as one JSON object, whose errors are fractions.

@@ -35,7 +35,11 @@ pub fn write_json(
         .map(|used| (used.queue, json!({"share": used.share, "tasks": used.tasks})));
     let run = Run {
         name,
-        makespan_s: seconds(history.makespan()),
+        // Over several seeds, it is their mean.
+        makespan_s: asides
+            .iter()
+            .find_map(|aside| aside.value.get("mean_s").filter(|_| aside.key == "runs")?.as_f64())
+            .or(seconds(history.makespan())),
         jobs: Jobs(&history.jobs),
         all_jobs: group(&GroupStats::of(history.jobs.iter())),
         by_queue: history.by_queue().into_iter().map(queue).collect(),

@@ -14,15 +14,26 @@
 
 pub mod analytic;
 mod comparison;
+mod grid;
+mod html;
 mod json;
+mod lanes;
 mod tasks_csv;
 mod text;
+mod timeline;
+mod usage_csv;
+mod why;
 
 pub use comparison::{comparison, write_comparison};
+pub use grid::{plan_summary, sweep_summary, write_plan, write_sweep, write_sweep_csv};
+pub use html::{comparison_page, plan_page, run_page, sweep_page};
 pub use json::write_json;
 pub use mrsim_history as history;
 pub use tasks_csv::write_tasks;
 pub use text::{printable, summary};
+pub use timeline::write_timeline;
+pub use usage_csv::write_usage;
+pub use why::{gains_aside, path_aside, runs_aside};
 
 /// Something that a command adds to the views of a run, such as its cost.
 #[derive(Debug, Clone, PartialEq)]

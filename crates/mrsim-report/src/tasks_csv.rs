@@ -28,7 +28,7 @@ struct Row<'a> {
 }
 
 /// Spreadsheets run a cell that starts like a formula, unless it starts with an apostrophe.
-fn as_text(name: &str) -> String {
+pub(crate) fn as_text(name: &str) -> String {
     let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     format!("{guard}{}", crate::printable(name))
 }

@@ -27,20 +27,34 @@ pub fn summary(name: Option<&str>, history: &History, asides: &[Aside]) -> Strin
     let all = GroupStats::of(history.jobs.iter());
     let title = name.map(|name| printable(name) + "\n").unwrap_or_default();
     let mut sections = vec![title + &headline(history, &all)];
-    sections.push(if history.jobs.len() <= MOST_ROWS { jobs(history) } else { sizes(history) });
+    sections.extend(tables(history).into_iter().map(table));
+    let facts = fact_list(history, &all, asides).into_iter().flat_map(|(label, lines)| {
+        let labels = [label].into_iter().chain(std::iter::repeat(""));
+        labels.zip(lines).map(|(label, line)| format!("{label:10}{}", printable(&line)))
+    });
+    sections.push(facts.collect::<Vec<_>>().join("\n"));
+    sections.retain(|section| !section.is_empty());
+    sections.join("\n\n") + "\n"
+}
+
+/// Cells under a header.
+type Rows = Vec<Vec<String>>;
+
+/// The tables of a summary. One that has nothing to show is empty.
+pub(crate) fn tables(history: &History) -> Vec<Rows> {
+    let mut tables =
+        vec![if history.jobs.len() <= MOST_ROWS { jobs(history) } else { sizes(history) }];
     let queues = history.by_queue();
     if queues.len() > 1 {
-        sections.push(groups(
+        tables.push(groups(
             "Queue",
             queues.into_iter().map(|(queue, stats)| (queue.to_owned(), stats)),
         ));
-        sections.push(queue_shares(history));
+        tables.push(queue_shares(history));
     }
     let has_phases = history.jobs.iter().any(|job| job.phases.is_some());
-    let means = if has_phases { phases(history) } else { recorded_phases(history) };
-    sections.extend([means, facts(history, &all, asides)]);
-    sections.retain(|section| !section.is_empty());
-    sections.join("\n\n") + "\n"
+    tables.push(if has_phases { phases(history) } else { recorded_phases(history) });
+    tables
 }
 
 /// The first column is text, and the others are aligned as numbers.
@@ -101,7 +115,7 @@ fn headline(history: &History, all: &GroupStats) -> String {
     )
 }
 
-fn jobs(history: &History) -> String {
+fn jobs(history: &History) -> Rows {
     let end_of = |job: &JobRecord, kind| or_dash(job.span(kind).map(|(_, end)| end));
     let rows = history.jobs.iter().map(|job| {
         let shuffled =
@@ -129,17 +143,17 @@ fn jobs(history: &History) -> String {
         &"Finished",
         &"Took",
     ]);
-    table([header].into_iter().chain(rows))
+    [header].into_iter().chain(rows).collect()
 }
 
-fn sizes(history: &History) -> String {
+fn sizes(history: &History) -> Rows {
     groups(
         "Maps in job",
         history.by_size().into_iter().map(|(most, stats)| (format!("up to {most}"), stats)),
     )
 }
 
-fn groups(title: &str, groups: impl Iterator<Item = (String, GroupStats)>) -> String {
+fn groups(title: &str, groups: impl Iterator<Item = (String, GroupStats)>) -> Rows {
     let rows = groups.take(MOST_ROWS).map(|(name, stats)| {
         let of = |times: Option<Percentiles>| {
             [times.map(|times| times.p50), times.map(|times| times.p99)].map(or_dash)
@@ -148,29 +162,28 @@ fn groups(title: &str, groups: impl Iterator<Item = (String, GroupStats)>) -> St
             (of(stats.waiting), of(stats.response));
         row([&name, &stats.jobs, &wait, &long_wait, &response, &long_response])
     });
-    table(
-        [row([&title, &"Jobs", &"Waited p50", &"p99", &"Took p50", &"p99"])]
-            .into_iter()
-            .chain(rows),
-    )
+    [row([&title, &"Jobs", &"Waited p50", &"p99", &"Took p50", &"p99"])]
+        .into_iter()
+        .chain(rows)
+        .collect()
 }
 
-fn queue_shares(history: &History) -> String {
+fn queue_shares(history: &History) -> Rows {
     let header = ["Share in tenth".to_owned()]
         .into_iter()
         .chain((1..=crate::PERIODS).map(|period| period.to_string()));
     let uses = history.queue_use(crate::PERIODS);
     let more = (uses.len() > MOST_ROWS)
-        .then(|| format!("\nand {} more queues; see --json", uses.len() - MOST_ROWS));
+        .then(|| vec![format!("and {} more; see --json", uses.len() - MOST_ROWS)]);
     let rows = uses
         .into_iter()
         .take(MOST_ROWS)
         .map(|used| [used.queue].into_iter().chain(used.share.into_iter().map(percent)).collect());
-    table([header.collect()].into_iter().chain(rows)) + &more.unwrap_or_default()
+    [header.collect()].into_iter().chain(rows).chain(more).collect()
 }
 
 /// Where the mean task spent its time, as far as a real cluster records that.
-fn recorded_phases(history: &History) -> String {
+fn recorded_phases(history: &History) -> Rows {
     let mean = |kind, measure| {
         let jobs = history.jobs.iter().filter_map(|job| {
             Some((Timing::of(job).seconds(measure)?, job.successes(kind).count() as f64))
@@ -210,7 +223,7 @@ fn recorded_phases(history: &History) -> String {
     });
     let header = row([&"Mean seconds", &"total", &"shuffle", &"merge", &"function", &"on CPU"]);
     let rows: Vec<_> = [header].into_iter().chain(rows).collect();
-    if rows.len() > 1 { table(rows) } else { String::new() }
+    if rows.len() > 1 { rows } else { Rows::new() }
 }
 
 /// A long name without its middle, since jobs of one chain differ at the end.
@@ -224,7 +237,7 @@ fn shortened(name: &str) -> String {
 }
 
 /// Where the mean task spent its time.
-fn phases(history: &History) -> String {
+fn phases(history: &History) -> Rows {
     let mean_task = |kind| {
         let tasks: usize = history.jobs.iter().map(|job| job.successes(kind).count()).sum();
         let total = |phase| {
@@ -259,10 +272,19 @@ fn phases(history: &History) -> String {
                 }))
                 .collect()
         });
-    if shown.is_empty() { String::new() } else { table([header.collect()].into_iter().chain(rows)) }
+    if shown.is_empty() {
+        Rows::new()
+    } else {
+        [header.collect()].into_iter().chain(rows).collect()
+    }
 }
 
-fn facts(history: &History, all: &GroupStats, asides: &[Aside]) -> String {
+/// Labels, each with its lines.
+pub(crate) fn fact_list(
+    history: &History,
+    all: &GroupStats,
+    asides: &[Aside],
+) -> Vec<(&'static str, Vec<String>)> {
     let maps = all.locality.iter().sum::<u64>() as f64;
     let [node, rack, remote] = all.locality.map(|count| percent(count as f64 / maps));
     let counter = |name| -> Bytes {
@@ -314,12 +336,7 @@ fn facts(history: &History, all: &GroupStats, asides: &[Aside]) -> String {
     );
     facts.extend([("Wasted", first_few(waste)), ("Failures", first_few(failures.into_iter()))]);
     facts.extend(asides.iter().map(|aside| (aside.label, aside.lines.clone())));
-    let lines = facts.into_iter().flat_map(|(label, lines)| {
-        lines.into_iter().enumerate().map(move |(place, line)| {
-            format!("{:10}{}", if place == 0 { label } else { "" }, printable(&line))
-        })
-    });
-    lines.collect::<Vec<_>>().join("\n")
+    facts
 }
 
 fn cluster_facts(telemetry: &Telemetry, makespan: Duration) -> [(&'static str, Vec<String>); 3] {

@@ -22,6 +22,7 @@ mod format;
 mod names;
 mod overrides;
 mod source;
+mod variants;
 
 use std::path::{Path, PathBuf};
 

@@ -42,7 +42,8 @@ impl Source {
         self.path.parent().unwrap_or(Path::new("")).join(relative)
     }
 
-    pub(crate) fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Error> {
+    /// The text with each `--set` written in.
+    pub(crate) fn table(&self) -> Result<toml::Table, Error> {
         let mut table: toml::Table = self.text.parse().map_err(|error: toml::de::Error| {
             let hint = if error.message().contains("quote") {
                 ""
@@ -57,7 +58,11 @@ impl Source {
             )
         })?;
         self.overrides.iter().try_for_each(|change| change.apply(&mut table))?;
-        serde_path_to_error::deserialize(table).map_err(|error| {
+        Ok(table)
+    }
+
+    pub(crate) fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        serde_path_to_error::deserialize(self.table()?).map_err(|error| {
             let name = |segment: &Segment| {
                 if let Segment::Map { key } = segment { Some(key.clone()) } else { None }
             };
@@ -71,7 +76,7 @@ impl Source {
     /// The last override that wrote a value, or the table that holds it.
     pub(crate) fn override_of(&self, at: &At) -> Option<usize> {
         self.overrides.iter().rposition(
-            |change| matches!(&change.0, Change::Set { path, .. } if at.0.starts_with(path)),
+            |change| matches!(&change.change, Change::Set { path, .. } if at.0.starts_with(path)),
         )
     }
 
@@ -81,7 +86,7 @@ impl Source {
             if at.0.is_empty() { problem.to_string() } else { format!("{at}: {problem}") };
         let (span, whole) = self.find(at);
         let creates = |change: &Override| {
-            !whole && matches!(&change.0, Change::Set { path, .. } if path.starts_with(&at.0))
+            !whole && matches!(&change.change, Change::Set { path, .. } if path.starts_with(&at.0))
         };
         match (self.override_of(at).or_else(|| self.overrides.iter().position(creates)), span) {
             (Some(change), _) => Error::from_place(message, self.overrides[change].label()),

@@ -18,17 +18,23 @@
 //! ```
 //!
 //! [`findings`] says what cost a run time, [`calibrate()`] writes a scenario that reproduces it, and
-//! [`compare()`] lays a scenario beside it. Results do not depend on the number of threads.
+//! [`compare()`] lays a scenario beside it. A [`Space`] of scenarios can be swept or searched, and
+//! [`gains()`] tries faster hardware. Results do not depend on the number of threads.
 
 mod calibrate;
 mod compare;
 mod findings;
+mod gains;
+mod pricing;
 mod repeat;
+mod search;
 
 pub use calibrate::{Calibration, Hardware, Observed, calibrate};
 pub use compare::{Compared, compare};
 pub use findings::{Finding, findings};
+pub use gains::gains;
 pub use repeat::{SEEDS, mean_timings};
+pub use search::{Axis, Journal, MOST_POINTS, Shard, Space};
 
 /// Why a study has no result.
 #[derive(Debug, thiserror::Error)]

@@ -31,6 +31,7 @@ mod merge;
 mod reduce;
 mod settings;
 mod step;
+mod unused;
 
 pub use app::{Application, Codec, Combiner, Cost, Skew, Stage, Volume};
 pub use counters::{Counter, Counters};

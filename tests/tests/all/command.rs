@@ -5,14 +5,14 @@ use std::{fs, path::Path};
 use assert_cmd::{Command, assert::Assert};
 use serde_json::Value;
 
-fn mrsim(folder: &Path, line: &str) -> Assert {
+pub(crate) fn mrsim(folder: &Path, line: &str) -> Assert {
     Command::new(env!("CARGO_BIN_EXE_mrsim-under-test"))
         .current_dir(folder)
         .args(line.split(' '))
         .assert()
 }
 
-fn stdout(assert: Assert) -> String {
+pub(crate) fn stdout(assert: Assert) -> String {
     String::from_utf8(assert.get_output().stdout.clone()).unwrap()
 }
 

@@ -263,6 +263,7 @@ impl Engine<'_> {
             };
             record.output = Bytes(counters[Counter::HdfsBytesWritten] + for_reduces);
             record.cpu = Duration::from_secs_f64(process.cpu_seconds);
+            record.waits = Some(process.waits);
             job.record.attempts.push(*record);
         }
         let tasks = &mut job.tasks[kind];

@@ -17,6 +17,8 @@ pub(super) enum Event {
     /// The heartbeat of a node with finished tasks to report.
     Beat(NodeId),
     Review,
+    /// Usage is recorded.
+    Reading,
     /// An ApplicationMaster, by its number, has started.
     MasterUp(JobId, u32),
     MasterBeat(JobId),
@@ -57,7 +59,13 @@ impl Event {
         use Event::*;
         matches!(
             self,
-            Sweep(_) | Review | MasterBeat(_) | Speculate(..) | Strike(_, true) | Replicate
+            Sweep(_)
+                | Review
+                | Reading
+                | MasterBeat(_)
+                | Speculate(..)
+                | Strike(_, true)
+                | Replicate
         )
     }
 }

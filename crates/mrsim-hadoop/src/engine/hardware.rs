@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use mrsim_history::{Load, ResourceKind, Traffic};
+use mrsim_history::Traffic;
 use mrsim_kernel::{Activity, Precision, ResourceId, Simulation, TimerId};
-use mrsim_network::{LinkId, Network, Route};
+use mrsim_network::{Network, Route};
 use mrsim_storage::{Extent, Storage};
 use mrsim_units::{Bytes, Duration, Frequency, Time};
 
 use super::event::Event;
-use crate::{Cluster, Holds, Model, NodeId};
+use crate::{Holds, Model, NodeId};
 
 pub(super) struct Machine {
     pub cpu: ResourceId,
@@ -65,6 +65,7 @@ pub(super) struct Hardware {
     pub traffic: Traffic,
     /// Whether any job's tasks stall.
     pub stalls: bool,
+    first_link: usize,
     /// The timers that are set and not routine.
     expected: usize,
 }
@@ -101,10 +102,20 @@ impl Hardware {
             }
         };
         let machines = model.cluster.ids().map(machine).collect();
+        let first_link =
+            model.cluster.ids().map(|node| 1 + model.cluster.kind_of(node).disks.len()).sum();
         let network = Network::new(model.cluster.topology.clone(), &mut sim);
         let stalls =
             model.jobs.iter().any(|it| it.job.app.map.stall + it.job.app.reduce.stall > 0.0);
-        Self { sim, network, machines, traffic: Traffic::default(), stalls, expected: 0 }
+        Self {
+            sim,
+            network,
+            machines,
+            traffic: Traffic::default(),
+            stalls,
+            first_link,
+            expected: 0,
+        }
     }
 
     pub(super) fn at(&mut self, time: Time, event: Event) -> TimerId {
@@ -190,29 +201,13 @@ impl Hardware {
         );
     }
 
-    pub(super) fn loads(&self, cluster: &Cluster) -> Vec<Load> {
-        let mut loads = Vec::new();
-        let mut add = |kind, resource, capacity: f64, name: &dyn Fn() -> String| {
-            let busy = Duration::from_secs_f64(self.sim.work_done(resource) / capacity);
-            loads.extend((busy > Duration::ZERO).then(|| Load { kind, name: name(), busy }));
-        };
-        for (node, machine) in cluster.ids().zip(&self.machines) {
-            let kind = cluster.kind_of(node);
-            add(ResourceKind::Cpu, machine.cpu, f64::from(kind.cores), &|| cluster.name_of(node));
-            for (disk, spec) in machine.storage.disks().zip(&kind.disks) {
-                add(ResourceKind::Disk, disk.resource(), 1.0, &|| {
-                    format!("{} {}", cluster.name_of(node), spec.name)
-                });
-            }
-        }
-        for link in (0..2 * cluster.topology.cables().len() as u32).map(LinkId) {
-            let capacity =
-                cluster.topology.cables()[link.cable().index()].wire.bandwidth.bytes_per_second();
-            let name = || {
-                cluster.topology.ends(link).map(|end| cluster.name_of_endpoint(end)).join(" -> ")
-            };
-            add(ResourceKind::Link, self.network.resource(link), capacity, &name);
-        }
-        loads
+    /// What paced the activity that has just ended: 0 for a disk and 1 for a link, as in
+    /// [`Waits`](mrsim_history::Waits), or `if_capped` if neither did.
+    #[inline]
+    pub(super) fn last_wait(&self, if_capped: usize) -> usize {
+        // The links were added last.
+        self.sim
+            .last_bottleneck()
+            .map_or(if_capped, |resource| usize::from(resource.index() >= self.first_link))
     }
 }

@@ -144,7 +144,10 @@ impl Engine<'_> {
         let sizes = ContainerKind::ALL.map(|kind| cluster.container_size(&job.settings, kind));
         let uber = runs_in_master(&job);
 
-        let mut record = new_record(model, id, now);
+        let mut record = JobRecord {
+            released_by: self.workload.released_by[id.index()],
+            ..new_record(model, id, now)
+        };
         let memory = |kind| {
             if uber { Bytes::ZERO } else { sizes[ContainerKind::from(kind) as usize].memory() }
         };

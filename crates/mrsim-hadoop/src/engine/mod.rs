@@ -18,6 +18,7 @@ mod runner;
 mod shuffle;
 mod speculate;
 mod tasks;
+mod usage;
 mod watchdog;
 mod workload;
 
@@ -52,6 +53,7 @@ pub(crate) struct Engine<'m> {
     chores: VecDeque<(JobId, attempt::Duty)>,
     faults: faults::Faults,
     incidents: Vec<Incident>,
+    readings: Option<usage::Readings>,
     /// Whether the scheduler's next review is set.
     review_set: bool,
     /// What ends the run after this event.
@@ -78,6 +80,7 @@ impl<'m> Engine<'m> {
             chores: VecDeque::new(),
             faults: faults::Faults::new(model),
             incidents: Vec::new(),
+            readings: None,
             review_set: false,
             error: None,
         };

@@ -41,6 +41,12 @@ impl<'m> Run<'m> {
         })
     }
 
+    /// Has the history's telemetry hold each resource's load over time. Call it before the run
+    /// advances. It does not change the run.
+    pub fn record_usage(&mut self) {
+        self.engine.start_readings();
+    }
+
     /// Simulates up to so many events, and returns whether any job is left.
     ///
     /// # Errors
@@ -85,9 +91,14 @@ impl<'m> Run<'m> {
             name: cluster.name_of(node),
             rack: Some(format!("rack.{}", cluster.topology.rack_of(node).0)),
         };
-        let (hosts, loads) = (cluster.ids().map(host).collect(), engine.hardware.loads(cluster));
-        let telemetry =
-            Telemetry { loads, traffic: engine.hardware.traffic, incidents: self.engine.incidents };
+        let (hosts, loads) = (cluster.ids().map(host).collect(), engine.loads());
+        let period = engine.readings.as_ref().map(|readings| readings.period).unwrap_or_default();
+        let telemetry = Telemetry {
+            loads,
+            period,
+            traffic: engine.hardware.traffic,
+            incidents: self.engine.incidents,
+        };
         Ok(History {
             hosts,
             jobs: self.engine.workload.records.into_iter().flatten().collect(),
@@ -104,6 +115,7 @@ impl<'m> Run<'m> {
                 engine.heartbeat(node, scheduler);
             }
             Event::Beat(node) => engine.heartbeat(node, scheduler),
+            Event::Reading => engine.take_reading(),
             Event::Review => engine.review(scheduler),
             Event::MasterUp(job, number) => engine.master_up(job, number),
             Event::MasterBeat(job) => engine.master_beat(job, scheduler),

@@ -3,7 +3,7 @@
 //! A *lane* is a thread: it starts a group of steps together, and the next when all have ended. A
 //! step in progress is a *part*, which may take several activities, one after the other.
 
-use mrsim_history::{Outcome, PhaseTimes};
+use mrsim_history::{Outcome, PhaseTimes, Waits};
 use mrsim_kernel::{Activity, ActivityId};
 use mrsim_storage::Extent;
 use mrsim_tasks::{Counter, Counters, Era, Phase, Split, Step, TaskKind, Work};
@@ -75,6 +75,7 @@ pub(super) struct Process {
     pub counters: Counters,
     pub cpu_seconds: f64,
     pub phases: PhaseTimes,
+    pub waits: Waits,
     /// Up to when `phases` is counted.
     counted_to: Time,
     /// The share of its function that ended groups have done.
@@ -107,6 +108,7 @@ impl Process {
             counters,
             cpu_seconds: 0.0,
             phases: PhaseTimes::default(),
+            waits: Waits::default(),
             counted_to: now,
             function_done: 0.0,
             halted_at: None,
@@ -264,7 +266,7 @@ impl Engine<'_> {
     }
 
     pub(super) fn part_ended(&mut self, id: AttemptId, part_id: PartId) {
-        let now = self.now();
+        let (now, wait) = (self.now(), self.hardware.last_wait(0));
         let Some(process) = self.process(id) else { return };
         let part = *process.part(part_id);
         if let (Work::Compute(..), true) = (part.step.work, part.left <= 0.0) {
@@ -276,8 +278,16 @@ impl Engine<'_> {
                 .parts
                 .iter()
                 .find(|part| !part.ended && matches!(part.step.work, Work::Compute(..)));
-            process.phases[computing.unwrap_or(&part).step.phase] +=
-                now - std::mem::replace(&mut process.counted_to, now);
+            let (step, spent) = (
+                computing.unwrap_or(&part).step,
+                now - std::mem::replace(&mut process.counted_to, now),
+            );
+            process.phases[step.phase] += spent;
+            if !matches!(step.work, Work::Compute(..) | Work::Wait(_) | Work::Fetch) {
+                // Without an activity, it waited for a silent DataNode.
+                process.waits.own[if part.activity.is_some() { wait } else { 1 }] +=
+                    spent.as_secs_f64() as f32;
+            }
         }
         process.part(part_id).activity = None;
         self.issue(id, part_id);

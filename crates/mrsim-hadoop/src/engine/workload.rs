@@ -11,6 +11,8 @@ pub(super) struct Workload {
     followers: Vec<Vec<JobId>>,
     /// How many jobs each still waits for.
     blockers: Vec<usize>,
+    /// The job whose end set the time of each one's submission.
+    pub released_by: Vec<Option<usize>>,
     pub records: Vec<Option<JobRecord>>,
     pub jobs_left: usize,
     pub tasks: u64,
@@ -22,6 +24,7 @@ impl Workload {
         Self {
             followers: model.followers(),
             blockers: model.jobs.iter().map(|job| job.after.len()).collect(),
+            released_by: vec![None; model.jobs.len()],
             records: vec![None; model.jobs.len()],
             jobs_left: model.jobs.len(),
             tasks: model
@@ -77,6 +80,7 @@ impl Engine<'_> {
                 } else if *blockers > 0 {
                     *blockers -= 1;
                     if *blockers == 0 {
+                        self.workload.released_by[follower.index()] = Some(id.index());
                         self.hardware
                             .at(submission.at.max(now + submission.delay), Event::Submit(follower));
                     }

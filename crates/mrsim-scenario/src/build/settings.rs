@@ -1,7 +1,7 @@
 //! Hadoop's settings, from all the places that may set them.
 //!
 //! Later wins: the era's defaults, the folder of site files, `[hadoop]`, the job's or node's own
-//! table, and then the command line from left to right. Within a table, `conf` comes before the
+//! table, `[define]`, and then the command line from left to right. Within a table, `conf` comes before the
 //! named keys.
 
 use mrsim_tasks::{Key, SettingError, Settings, TaskKind};
@@ -19,6 +19,7 @@ use crate::source::At;
 enum Rank {
     Hadoop,
     OwnTable,
+    Define,
     CommandLine(usize),
 }
 
@@ -41,6 +42,7 @@ impl<'s> Builder<'s> {
     /// What reaches everything: `[hadoop]` and each `-D`.
     pub(super) fn layers(&mut self) -> Result<Layers<'_, 's>, Error> {
         let (hadoop, source, speculation) = (&self.file.hadoop, self.source, self.speculation());
+        let define = &self.file.define;
         let mut layers = Layers {
             builder: self,
             assignments: Vec::new(),
@@ -72,8 +74,10 @@ impl<'s> Builder<'s> {
         layers.key("speculation", speculation, |s, (_, on)| {
             (s.map.speculative, s.reduce.speculative) = (on, on)
         });
+        layers.table.1 = Rank::Define;
+        layers.conf(define, &At::of(["define"]), "")?;
         for (index, change) in source.overrides.iter().enumerate() {
-            if let Change::Define { key, value } = &change.0 {
+            if let Change::Define { key, value } = &change.change {
                 let added = layers.hadoop_key(
                     key,
                     value.clone(),
@@ -189,8 +193,14 @@ impl<'s> Layers<'_, 's> {
                 Value::String(text) => text.clone(),
                 other => other.to_string(),
             };
-            self.hadoop_key(&key, text, self.rank_of(&at), false, &at.to_string())
-                .or_else(|problem| self.builder.fail(&at, problem))?;
+            self.hadoop_key(
+                &key,
+                text,
+                self.rank_of(&at),
+                self.table.1 == Rank::Define,
+                &at.to_string(),
+            )
+            .or_else(|problem| self.builder.fail(&at, problem))?;
         }
         Ok(())
     }

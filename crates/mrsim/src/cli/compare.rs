@@ -1,12 +1,12 @@
 //! `mrsim compare`
 
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
 use clap::{ArgMatches, Args};
 
-use super::history_args::HistoryArgs;
-use super::output::print;
+use super::history_args::{HistoryArgs, files};
+use super::output::{OutputFile, print};
 use super::scenario_args::ScenarioArgs;
 use crate::{Registry, report, study};
 
@@ -28,13 +28,24 @@ pub(super) struct Compare {
     /// Print the result as one JSON object
     #[arg(long)]
     json: bool,
+    /// Write a page with charts, which works offline
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
 }
 
 impl Compare {
     pub(super) fn execute(self, matches: &ArgMatches, registry: &Registry) -> Result<ExitCode> {
-        let built = self.scenario.load(matches)?.build(registry)?;
+        let (scenario, imported) = (self.scenario.load(matches)?, self.histories.read()?);
+        let built = scenario.build(registry)?;
+        let page = OutputFile::claim(
+            self.report.as_deref(),
+            &mut [scenario.inputs(), files(&imported)].concat(),
+        )?;
         super::tell_notes(built.notes.iter());
-        let result = study::compare(&built.model, &self.histories.read()?.history, self.runs)?;
+        let result = study::compare(&built.model, &imported.history, self.runs)?;
+        OutputFile::write_text(page.as_ref(), || {
+            report::comparison_page(scenario.name(), &result.jobs)
+        })?;
         super::tell_notes(result.notes.iter());
         if self.json {
             print(|out| report::write_comparison(&result.jobs, out))?;

@@ -1,13 +1,14 @@
 //! `mrsim inspect`
 
-use std::{path::PathBuf, process::ExitCode};
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
 use super::history_args::{HistoryArgs, files};
-use super::output::{OutputFile, print};
+use super::output::print;
+use super::views::ViewArgs;
 use crate::history::History;
 use crate::report::{self, Aside};
 use crate::study::{self, Finding};
@@ -26,25 +27,25 @@ pub(super) struct Inspect {
     /// Print the result as one JSON object
     #[arg(long)]
     json: bool,
-    /// Write a row for each attempt of each task
-    #[arg(long, value_name = "FILE.csv")]
-    tasks: Option<PathBuf>,
+    #[command(flatten)]
+    views: ViewArgs,
 }
 
 impl Inspect {
     pub(super) fn execute(self) -> Result<ExitCode> {
         let imported = self.histories.read()?;
-        let tasks = self.tasks.map(|path| OutputFile::new(&path, &files(&imported))).transpose()?;
+        let views = self.views.open(&mut files(&imported))?;
         let history = &imported.history;
         let epoch = json!(imported.epoch.as_nanos() / 1_000_000);
         let epoch = Aside { label: "", lines: Vec::new(), key: "epoch_ms", value: epoch };
-        let asides = [hosts(history), findings(history), epoch];
+        let path = report::path_aside(&history.critical_path().unwrap_or_default());
+        let asides = [hosts(history), path, findings(history), epoch];
         if self.json {
             print(|out| report::write_json(None, history, &asides, out))?;
         } else {
             print(|out| out.write_all(report::summary(None, history, &asides).as_bytes()))?;
         }
-        tasks.map(|file| file.write(|out| report::write_tasks(history, out))).transpose()?;
+        views.write(history, || report::run_page(None, history, &asides, &[], None))?;
         Ok(ExitCode::SUCCESS)
     }
 }

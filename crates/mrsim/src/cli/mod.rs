@@ -7,8 +7,12 @@ mod history_args;
 mod init;
 mod inspect;
 mod output;
+mod plan;
 mod run;
 mod scenario_args;
+mod sweep;
+mod trial_args;
+mod views;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -22,7 +26,7 @@ use crate::Registry;
 #[command(
     name = "mrsim",
     version,
-    after_help = "Exit status: 0 done, 1 a simulated job failed, 2 bad input."
+    after_help = "Exit status: 0 done, 1 a simulated job failed or no plan fits, 2 bad input."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -37,6 +41,8 @@ enum Command {
     Inspect(inspect::Inspect),
     Calibrate(calibrate::Calibrate),
     Compare(compare::Compare),
+    Sweep(sweep::Sweep),
+    Plan(plan::Plan),
 }
 
 /// Runs the command that the process's arguments name, with the policies of `registry`.
@@ -47,6 +53,8 @@ pub fn main(registry: &Registry) -> ExitCode {
     let outcome = match cli.command {
         Command::Init(init) => init.execute(),
         Command::Estimate(estimate) => estimate.execute(own_matches, registry),
+        Command::Sweep(sweep) => sweep.execute(own_matches, registry),
+        Command::Plan(plan) => plan.execute(own_matches, registry),
         Command::Run(run) => run.execute(own_matches, registry),
         Command::Inspect(inspect) => inspect.execute(),
         Command::Calibrate(calibrate) => calibrate.execute(registry),

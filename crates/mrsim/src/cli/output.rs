@@ -33,6 +33,29 @@ impl OutputFile {
         Ok(file)
     }
 
+    /// The file of an option, if that is given. It is added to `taken`, which holds the inputs
+    /// and the other outputs.
+    pub(super) fn claim(path: Option<&Path>, taken: &mut Vec<PathBuf>) -> Result<Option<Self>> {
+        let Some(path) = path else { return Ok(None) };
+        let file = Self::new(path, taken)?;
+        ensure!(
+            file.is_stream() || !taken.contains(&file.0),
+            "{} is named twice; give each output its own file",
+            path.display()
+        );
+        taken.push(file.0.clone());
+        Ok(Some(file))
+    }
+
+    /// Makes the text only if there is a file for it.
+    pub(super) fn write_text(file: Option<&Self>, text: impl FnOnce() -> String) -> Result<()> {
+        file.map_or(Ok(()), |file| file.write(|out| out.write_all(text().as_bytes())))
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        self.0.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+
     pub(super) fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let fill = |file: &File| {
             let mut out = BufWriter::new(file);
@@ -55,12 +78,9 @@ impl OutputFile {
     }
 
     fn draft(&self) -> io::Result<NamedTempFile> {
-        let folder = self
-            .0
-            .parent()
-            .filter(|parent| !parent.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        tempfile::Builder::new().prefix(".mrsim").make_in(folder, |path| File::create_new(path))
+        tempfile::Builder::new()
+            .prefix(".mrsim")
+            .make_in(self.folder(), |path| File::create_new(path))
     }
 
     fn explain(&self, error: &io::Error) -> anyhow::Error {

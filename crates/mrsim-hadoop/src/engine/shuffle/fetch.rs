@@ -73,6 +73,7 @@ impl Engine<'_> {
             file_merges: Default::default(),
             started: now,
             last_fetch: now,
+            opened: now,
             poll_set: false,
             listed: false,
             idle_since: None,
@@ -248,6 +249,9 @@ impl Fetcher<'_> {
                 as u32;
         let segment = Bytes(size.0 / segments);
         let reserved = if shuffle.buffer.bypasses(segment) { Bytes::ZERO } else { segment };
+        if shuffle.open == 0 {
+            shuffle.opened = self.now;
+        }
         shuffle.open += 1;
         shuffle.memory_used += reserved;
         self.transfer(shuffle, id, parcels, reserved, None);
@@ -330,6 +334,12 @@ impl Fetcher<'_> {
                 shuffle.memory_used += data.bytes;
             }
             shuffle.buffer.receive(data, segments);
+        }
+        if let Some(mapped) = self.job.outputs.complete_since() {
+            let spent = self.now - shuffle.last_fetch.max(shuffle.opened).max(mapped);
+            self.process.waits.last_fetches
+                [self.hardware.last_wait(usize::from(shuffle.host(id) != self.node))] +=
+                spent.as_secs_f64() as f32;
         }
         shuffle.memory_used -= reserved;
         (shuffle.open, shuffle.last_fetch) = (shuffle.open - 1, self.now);

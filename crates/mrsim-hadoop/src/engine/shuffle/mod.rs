@@ -86,7 +86,9 @@ pub(super) struct Shuffle {
 
     /// It polls for finished maps on a beat that starts here.
     started: Time,
+    /// When a fetch last ended, and when one last started while none was open.
     last_fetch: Time,
+    opened: Time,
     poll_set: bool,
     /// Whether it is on the job's list of those that wait for more output.
     listed: bool,

@@ -124,6 +124,11 @@ impl Outputs {
         self.partitions[reduce as usize]
     }
 
+    /// When the last map finished, if all have.
+    pub(super) fn complete_since(&self) -> Option<Time> {
+        self.log.get(self.files.len() - 1).map(|last| last.at)
+    }
+
     fn start_of(&self, entry: usize) -> u64 {
         entry.checked_sub(1).map_or(0, |before| self.log[before].end)
     }

@@ -1,0 +1,83 @@
+//! What twice as much of each resource would gain.
+
+use std::sync::Arc;
+
+use mrsim_hadoop::Model;
+use mrsim_hadoop::network::{Cable, Endpoint};
+use mrsim_hadoop::random::Seed;
+use mrsim_hadoop::storage::{Access, Cost, DiskModel};
+use mrsim_history::{Gain, Sample};
+use mrsim_units::Frequency;
+use rayon::prelude::*;
+
+use crate::Error;
+
+#[derive(Debug)]
+struct TwiceAsFast(Arc<dyn DiskModel>);
+
+impl DiskModel for TwiceAsFast {
+    fn cost(&self, access: Access) -> Cost {
+        let cost = self.0.cost(access);
+        Cost { device: cost.device / 2.0, stream: cost.stream / 2.0 }
+    }
+
+    fn efficiency(&self, streams: usize) -> f64 {
+        self.0.efficiency(streams)
+    }
+}
+
+fn is_uplink(cable: &Cable) -> bool {
+    cable.ends.iter().all(|end| matches!(end, Endpoint::Switch(_)))
+}
+
+fn doubled(model: &Model, resource: &str) -> Model {
+    let mut model = model.clone();
+    for kind in &mut model.cluster.kinds {
+        if resource == "CPU" {
+            kind.clock = Frequency::ghz(2e-9 * kind.clock.hertz());
+        }
+        for disk in kind.disks.iter_mut().filter(|_| resource == "disk") {
+            disk.model = Arc::new(TwiceAsFast(Arc::clone(&disk.model)));
+        }
+    }
+    let factor = |cable: &Cable| {
+        if resource == ["link", "uplink"][usize::from(is_uplink(cable))] { 2.0 } else { 1.0 }
+    };
+    model.cluster.topology.scale_bandwidths(factor);
+    model
+}
+
+/// Simulates the model with its clocks, disks, nodes' links and switches' links each twice as fast,
+/// under the same so many seeds. The largest gain comes first.
+///
+/// # Errors
+/// If a simulation cannot end.
+pub fn gains(model: &Model, runs: u32) -> Result<Vec<Gain>, Error> {
+    let sample = |resource| {
+        let changed = doubled(model, resource);
+        let run = |run| {
+            Ok(Model { seed: Seed(model.seed.0.wrapping_add(run)), ..changed.clone() }
+                .simulate()?
+                .makespan()
+                .unwrap_or_default())
+        };
+        (0..u64::from(runs)).into_par_iter().map(run).collect::<Result<_, Error>>().map(Sample)
+    };
+    let (base, mut gains) = (sample("nothing")?, Vec::new());
+    let has_uplinks = model.cluster.topology.cables().iter().any(is_uplink);
+    for resource in ["CPU", "disk", "link", "uplink"]
+        .into_iter()
+        .filter(|&resource| resource != "uplink" || has_uplinks)
+    {
+        let faster = sample(resource)?;
+        let share =
+            faster.mean().zip(base.mean()).map_or(0.0, |(faster, base)| 1.0 - faster / base);
+        gains.push(Gain {
+            resource,
+            share,
+            significant: faster.differs_from(&base, 0.95) != Some(false),
+        });
+    }
+    gains.sort_by(|a, b| b.share.total_cmp(&a.share));
+    Ok(gains)
+}
