@@ -8,7 +8,7 @@ use mrsim::history::History;
 use rayon::prelude::*;
 
 use crate::flows::Peer;
-use crate::process::build_release;
+use crate::process::build_flows;
 use crate::scorecard::Scorecard;
 
 const PAPER_TOPOLOGIES: [&str; 4] = ["star", "double-rack", "tree", "dcell"];
@@ -45,7 +45,7 @@ impl Accuracy {
     pub(crate) fn run(&self) -> Result<bool> {
         let mut card = Scorecard::new();
         if "flows".contains(&self.only) {
-            let [_, flows] = build_release()?;
+            let flows = build_flows()?;
             let peer = Peer::new(flows, 1)?;
             let cases = [
                 "shuffle 120",

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::process::{build_release, run, scratch};
+use crate::process::{build_mrsim, run, scratch};
 use crate::scorecard::Scorecard;
 
 const ODD_NAME: &str = "</script><b>x";
@@ -53,7 +53,7 @@ fn open(page: &Path, options: &[String]) -> Result<(String, String)> {
 
 impl Browser {
     pub(crate) fn run(&self) -> Result<bool> {
-        let ([mrsim, _], folder, mut card) = (build_release()?, scratch()?, Scorecard::new());
+        let (mrsim, folder, mut card) = (build_mrsim()?, scratch()?, Scorecard::new());
         let (calibrated, day) =
             (folder.join("calibrated.toml"), self.scenarios.join("facebook-2009.toml"));
         let command = |line: &str, path: &Path| {
@@ -67,7 +67,7 @@ impl Browser {
         };
         run(&mut command("calibrate scenarios/history/sample.jhist --force -o PATH", &calibrated))?;
         let odd = format!(
-            "--set name={ODD_NAME} --set jobs.\"{ODD_NAME}\".input=1GB --set nodes.\"{ODD_NAME}\".count=1"
+            "--set name={ODD_NAME} --set jobs.\"{ODD_NAME}\"={{input='1GB',queue='adhoc'}} --set nodes.\"{ODD_NAME}\".count=1"
         );
         let mut pages = vec![
             ("run", "run scenarios/terasort.toml --why --runs 20 --set network.topology=tree".to_owned(), &calibrated),

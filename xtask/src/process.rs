@@ -22,17 +22,25 @@ pub(crate) fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// Builds the command and the `flows` example, and returns their paths.
-pub(crate) fn build_release() -> Result<[PathBuf; 2]> {
+/// Builds the command, and returns its path.
+pub(crate) fn build_mrsim() -> Result<PathBuf> {
+    // Beside this package, it has the features with which its dependencies are built already.
+    build(&["-p", "mrsim", "-p", "xtask", "--bin", "mrsim"], "mrsim")
+}
+
+/// Builds the `flows` example, and returns its path.
+pub(crate) fn build_flows() -> Result<PathBuf> {
+    build(&["-p", "mrsim-network", "--example", "flows"], "examples/flows")
+}
+
+fn build(what: &[&str], program: &str) -> Result<PathBuf> {
     let target =
         std::env::var_os("CARGO_TARGET_DIR").map_or(crate::root().join("target"), PathBuf::from);
-    for what in [["-p", "mrsim", "--bin", "mrsim"], ["-p", "mrsim-network", "--example", "flows"]] {
-        run(Command::new(env!("CARGO"))
-            .args(["build", "--release", "--quiet"])
-            .args(what)
-            .current_dir(crate::root()))?;
-    }
-    Ok(["release/mrsim", "release/examples/flows"].map(|program| target.join(program)))
+    run(Command::new(env!("CARGO"))
+        .args(["build", "--release", "--quiet"])
+        .args(what)
+        .current_dir(crate::root()))?;
+    Ok(target.join("release").join(program))
 }
 
 /// What a whole process used.

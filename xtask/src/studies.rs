@@ -13,7 +13,7 @@ use mrsim::scenario::Scenario;
 use mrsim::study::{Axis, Space};
 use mrsim::units::Duration;
 
-use crate::process::{build_release, measure, run, scratch};
+use crate::process::{build_mrsim, measure, run, scratch};
 use crate::scorecard::Scorecard;
 
 const RUNS: u32 = 10;
@@ -204,7 +204,7 @@ fn sweep(mrsim: &Path, options: &str) -> Result<Vec<std::ffi::OsString>> {
 }
 
 fn shards(card: &mut Scorecard) -> Result<()> {
-    let [mrsim, _] = build_release()?;
+    let mrsim = build_mrsim()?;
     let words = sweep(
         &mrsim,
         "--vary nodes.worker.count=24..72:8 --vary network.topology=star,tree --runs 3 --json",
@@ -240,7 +240,7 @@ fn shards(card: &mut Scorecard) -> Result<()> {
 }
 
 fn speed(card: &mut Scorecard) -> Result<()> {
-    let ([mrsim, _], output) = (build_release()?, scratch()?.join("sweep.json"));
+    let (mrsim, output) = (build_mrsim()?, scratch()?.join("sweep.json"));
     let on_threads = |threads: u32, options: &str| {
         let words: Vec<_> = ["env".into(), format!("RAYON_NUM_THREADS={threads}").into()]
             .into_iter()

@@ -10,8 +10,10 @@ use crate::{Attempt, History, JobRecord, Outcome};
 pub struct Waits {
     /// For disks and for the network, outside its shuffle.
     pub own: [f32; 2],
-    /// The same for the fetches that were left when all maps had finished.
+    /// The same for what was left of its shuffle when all maps had finished.
     pub last_fetches: [f32; 2],
+    /// For the processor work of merges in that time.
+    pub last_merges: f32,
 }
 
 /// Where the time went along the critical path. The parts add up to the makespan.
@@ -61,10 +63,10 @@ impl CriticalPath {
     }
 
     fn add_shuffle(&mut self, attempt: &Attempt, span: Duration) {
-        match attempt.waits.map(|waits| self.add_waits(span, waits.last_fetches)) {
-            Some(rest) => self.waiting += rest,
-            None => self.other += span,
-        }
+        let Some(waits) = attempt.waits else { return self.other += span };
+        let rest = self.add_waits(span, waits.last_fetches);
+        let merging = Duration::from_secs_f64(waits.last_merges.into()).min(rest);
+        (self.cpu, self.waiting) = (self.cpu + merging, self.waiting + rest - merging);
     }
 
     /// Walks back from the job's end. An attempt waited for the last map, if it is a reduce, or

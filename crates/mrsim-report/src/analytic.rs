@@ -15,7 +15,7 @@ const MOST_JOBS: usize = 8;
 const MOST_PROFILES: usize = 2;
 
 /// An amount without a currency: whole from 1,000 on, and with at least two digits below that.
-fn money(amount: f64) -> String {
+pub(crate) fn money(amount: f64) -> String {
     if amount < 1000.0 {
         let zeros =
             (1..8).take_while(|&place| amount > 0.0 && amount < 0.1_f64.powi(place)).count();

@@ -6,6 +6,7 @@ use mrsim_history::{CostUnit, Grid, Plan, Point};
 use mrsim_units::Duration;
 use serde_json::{Value, json};
 
+use crate::analytic::money;
 use crate::tasks_csv::as_text;
 use crate::text::{counted, or_dash, percent, table};
 
@@ -24,11 +25,10 @@ pub(crate) fn cost_title(unit: CostUnit) -> &'static str {
     }
 }
 
-fn amount(cost: f64) -> String {
-    if cost >= 1000.0 || cost.fract() == 0.0 {
-        format!("{cost:.0}")
-    } else {
-        format!("{cost:.*}", if cost < 1.0 { 4 } else { 2 })
+fn in_unit(unit: CostUnit, cost: f64) -> String {
+    match unit {
+        CostUnit::Nodes => cost.to_string(),
+        CostUnit::Purchase | CostUnit::Run => money(cost),
     }
 }
 
@@ -94,7 +94,7 @@ pub(crate) fn sweep_rows<'a>(
             word => word.to_owned(),
         };
         let half = point.makespans.interval(grid.confidence).map(|(low, high)| (high - low) / 2.0);
-        let cost = or_dash(point.problem.is_none().then(|| amount(point.cost)));
+        let cost = or_dash(point.problem.is_none().then(|| in_unit(grid.cost_unit, point.cost)));
         point
             .values
             .iter()
@@ -246,7 +246,7 @@ pub(crate) fn plan_answer(plan: &Plan) -> String {
         + &plan
             .goal
             .budget
-            .map(|budget| format!(" for at most {}", amount(budget)))
+            .map(|budget| format!(" for at most {}", in_unit(grid.cost_unit, budget)))
             .unwrap_or_default();
     let found = if plan.complete { "" } else { " found" };
     let Some(best) = plan.best() else {
@@ -261,8 +261,8 @@ pub(crate) fn plan_answer(plan: &Plan) -> String {
     };
     let cost = match grid.cost_unit {
         CostUnit::Nodes => format!("has {}", counted(best.cost as usize, "node")),
-        CostUnit::Purchase => format!("costs {}", amount(best.cost)),
-        CostUnit::Run => format!("costs {} a run", amount(best.cost)),
+        CostUnit::Purchase => format!("costs {}", money(best.cost)),
+        CostUnit::Run => format!("costs {} a run", money(best.cost)),
     };
     let kind = if plan.goal.deadline.is_some() { "cheapest" } else { "fastest" };
     format!(
@@ -289,7 +289,7 @@ pub(crate) fn plan_tables(plan: &Plan) -> [Vec<Vec<String>>; 2] {
         let rows = points.iter().map(|(label, point)| {
             let (sample, runs) = (&point.makespans, point.makespans.0.len());
             let figures = [
-                amount(point.cost),
+                in_unit(grid.cost_unit, point.cost),
                 time(sample.mean()),
                 time(sample.bound(grid.confidence).filter(|_| runs > 3)),
                 runs.to_string(),
@@ -312,13 +312,13 @@ pub(crate) fn plan_tables(plan: &Plan) -> [Vec<Vec<String>>; 2] {
 
 pub(crate) fn plan_notes(plan: &Plan) -> Vec<String> {
     let (choices, simulations) = plan.effort;
-    let ending = if plan.complete {
-        "the rest were ruled out by price or by physics"
-    } else {
-        "the search stopped at its limit"
+    let ending = match (plan.complete, plan.grid.points.len() < choices) {
+        (false, _) => "; the search stopped at its limit",
+        (true, true) => "; the rest are unsound, or ruled out by price or by physics",
+        (true, false) => "",
     };
     let effort = format!(
-        "{} of {choices} choices got {}; {ending}.",
+        "{} of {choices} choices got {}{ending}.",
         plan.grid.points.len(),
         counted(simulations, "simulation")
     );

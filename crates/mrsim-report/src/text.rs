@@ -26,9 +26,14 @@ pub fn printable(text: &str) -> String {
 pub fn summary(name: Option<&str>, history: &History, asides: &[Aside]) -> String {
     let all = GroupStats::of(history.jobs.iter());
     let title = name.map(|name| printable(name) + "\n").unwrap_or_default();
-    let mut sections = vec![title + &headline(history, &all)];
+    // What holds for several runs comes before the details of one.
+    let (runs, asides): (Vec<_>, Vec<_>) =
+        asides.iter().cloned().partition(|aside| aside.key == "runs");
+    let runs: String =
+        runs.iter().flat_map(|aside| &aside.lines).map(|line| format!("{line}\n")).collect();
+    let mut sections = vec![title + &runs + &headline(history, &all)];
     sections.extend(tables(history).into_iter().map(table));
-    let facts = fact_list(history, &all, asides).into_iter().flat_map(|(label, lines)| {
+    let facts = fact_list(history, &all, &asides).into_iter().flat_map(|(label, lines)| {
         let labels = [label].into_iter().chain(std::iter::repeat(""));
         labels.zip(lines).map(|(label, line)| format!("{label:10}{}", printable(&line)))
     });

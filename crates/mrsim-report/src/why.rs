@@ -69,7 +69,7 @@ pub fn runs_aside(sample: &Sample, confidence: f64, failed: usize) -> Aside {
     let lines = times.zip(interval).map(|(times, (low, high))| {
         vec![
             format!(
-                "mean {} over {} seeds, {} interval {} to {}",
+                "Mean {} over {} seeds, {} interval {} to {}",
                 times.mean,
                 sample.0.len(),
                 percent(confidence),
@@ -77,7 +77,7 @@ pub fn runs_aside(sample: &Sample, confidence: f64, failed: usize) -> Aside {
                 time(high)
             ),
             format!(
-                "median {}, p90 {}, p99 {}, longest {}; the rest shows the first seed",
+                "Median {}, p90 {}, p99 {}, longest {}; all else is of the first seed",
                 times.p50, times.p90, times.p99, times.max
             ),
         ]
@@ -95,7 +95,7 @@ pub fn runs_aside(sample: &Sample, confidence: f64, failed: usize) -> Aside {
         "makespans_s": sample.0.iter().map(|time| time.as_secs_f64()).collect::<Value>(),
     });
     let warning = (failed > 0).then(|| {
-        format!("a job did not succeed in {failed} of them, which may have cut them short")
+        format!("A job did not succeed in {failed} of them, which may have cut them short")
     });
     Aside {
         label: "Runs",

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::flows::Peer;
-use crate::process::{Usage, build_release, measure, scratch};
+use crate::process::{Usage, build_flows, build_mrsim, measure, scratch};
 use crate::scorecard::Scorecard;
 
 /// SimGrid's time on this case is the yardstick, Y.
@@ -58,7 +58,7 @@ pub(crate) struct Bench {
 
 impl Bench {
     pub(crate) fn run(&self) -> Result<bool> {
-        let [mrsim, flows] = build_release()?;
+        let (mrsim, flows) = (build_mrsim()?, build_flows()?);
         let (peer, mut card, mut yardstick) =
             (Peer::new(flows, self.seed)?, Scorecard::new(), f64::NAN);
         for (name, lazy, fast, exact) in

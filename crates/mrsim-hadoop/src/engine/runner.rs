@@ -290,6 +290,9 @@ impl Engine<'_> {
             }
         }
         process.part(part_id).activity = None;
+        if usize::from(part_id.lane) != MAIN {
+            self.note_wait_for_merge(id, matches!(part.step.work, Work::Compute(..)));
+        }
         self.issue(id, part_id);
         self.run_lane(id, part_id.lane.into());
     }

@@ -39,6 +39,22 @@ impl Engine<'_> {
         }
     }
 
+    /// A step of a merge has ended. If the last fetches had to wait for it, that counts.
+    pub(in crate::engine) fn note_wait_for_merge(&mut self, id: AttemptId, computed: bool) {
+        self.with_shuffle(id, |fetcher, shuffle| {
+            if let Some(mapped) = fetcher.job.outputs.complete_since().filter(|_| shuffle.open == 0)
+            {
+                let spent = fetcher.now
+                    - std::mem::replace(&mut shuffle.opened, fetcher.now)
+                        .max(shuffle.last_fetch)
+                        .max(mapped);
+                let waits = &mut fetcher.process.waits;
+                *(if computed { &mut waits.last_merges } else { &mut waits.last_fetches[0] }) +=
+                    spent.as_secs_f64() as f32;
+            }
+        });
+    }
+
     pub(in crate::engine) fn merge_ended(&mut self, id: AttemptId, lane: usize) {
         self.with_shuffle(id, |_, shuffle| {
             shuffle.memory_used -= shuffle

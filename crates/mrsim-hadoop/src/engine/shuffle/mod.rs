@@ -86,7 +86,7 @@ pub(super) struct Shuffle {
 
     /// It polls for finished maps on a beat that starts here.
     started: Time,
-    /// When a fetch last ended, and when one last started while none was open.
+    /// When a fetch last ended, and the last time that none was open.
     last_fetch: Time,
     opened: Time,
     poll_set: bool,
