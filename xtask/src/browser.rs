@@ -112,9 +112,13 @@ impl Browser {
             for (device, width) in
                 [("laptop", 1280), ("phone", 390)].into_iter().filter(|_| self.screenshots)
             {
-                let picture = folder.join(format!("{name}-{device}.png"));
+                // Chromium's window opens no narrower than 500 pixels, so a frame sets the width.
+                let (frame, picture) =
+                    (folder.join("frame.html"), folder.join(format!("{name}-{device}.png")));
+                let size = format!("width={width} height=3600 frameborder=0");
+                fs::write(&frame, format!("<body style=margin:0><iframe src={name}.html {size}>"))?;
                 open(
-                    &page,
+                    &frame,
                     &[
                         format!("--screenshot={}", picture.display()),
                         format!("--window-size={width},3600"),

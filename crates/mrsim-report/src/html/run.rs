@@ -56,7 +56,7 @@ fn why(history: &History, gains: &[Gain], clock: Clock) -> Markup {
     let colours: Vec<_> =
         gains.iter().map(|gain| colour(if gain.significant { "CPU" } else { "noise" })).collect();
     let shares: Vec<_> = gains.iter().map(|gain| short(gain.share)).collect();
-    let bars = json!({"type": "bar", "orientation": "h", "y": names, "x": shares, "texttemplate": "%{x:.0%}", "name": "saves", "marker": {"color": colours}});
+    let bars = json!({"type": "bar", "orientation": "h", "y": names, "x": shares, "texttemplate": "%{x:.0%}", "textangle": 0, "name": "saves", "marker": {"color": colours}});
     let layout = json!({"xaxis": {"tickformat": ".0%"}, "yaxis": {"autorange": "reversed"}});
     html! {
         (section("The critical path", "The chain of tasks that decided when the run ended, by what held it up.", path))
