@@ -17,13 +17,13 @@ mod sheet;
 use std::path::PathBuf;
 
 use indexmap::IndexSet;
-use mrsim_hadoop::Registry;
+use mrsim_hadoop::{Model, Registry};
 use mrsim_history::{Comparison, History, Measure, Status};
 use mrsim_import::history::{Imported, Source};
 use mrsim_units::Duration;
 
 pub(crate) use self::sheet::job_key;
-use self::sheet::{Basis, Sheet, Table, quoted, seconds};
+use self::sheet::{Basis, Sheet, Table, quoted, seconds, size};
 use self::{bench::Bench, cluster::Cluster, fit::Fit, given::Given, run::Run};
 use crate::{Error, mean_timings};
 
@@ -109,14 +109,14 @@ pub fn calibrate(
         bench.write_job(job, job.latest, &bench.cluster, (&fit.frame, &fit.costs), &mut sheet);
         notes.extend(job.remarks(fit));
     }
+    let model = bench.model(&(heading(&jobs, busiest) + &sheet.to_string()))?;
+    write_extent(&model, sheet.table("calibration"));
     let text = heading(&jobs, busiest) + &sheet.to_string();
     let seeds = fit::seeds_for(latest.iter().map(|run| run.task_count()).sum());
-    let replay = jobs.iter().zip(mean_timings(&bench.model(&text)?, seeds)?).filter_map(
-        |(job, predicted)| {
-            let (name, id) = (job.key.clone(), job.latest.job.id.clone());
-            Some(Comparison { name, id, real: job.latest.timing, predicted: predicted? })
-        },
-    );
+    let replay = jobs.iter().zip(mean_timings(&model, seeds)?).filter_map(|(job, predicted)| {
+        let (name, id) = (job.key.clone(), job.latest.job.id.clone());
+        Some(Comparison { name, id, real: job.latest.timing, predicted: predicted? })
+    });
     let unknowns = unknowns(&bench, hardware, &jobs, &fits);
     Ok(Calibration { text, replay: replay.collect(), unknowns, notes })
 }
@@ -166,6 +166,22 @@ fn heading(jobs: &[Job], busiest: &Run) -> String {
         sheet::one_line(busiest.label()),
         quoted(&busiest.job.name)
     )
+}
+
+/// The size at which the costs were fitted. It stays when the rest is changed, and so shows how far
+/// a what-if reaches.
+fn write_extent(model: &Model, table: &mut Table) {
+    let workers = model.cluster.nodes.iter().filter(|node| node.role.computes());
+    let jobs = || model.jobs.iter().map(|submission| &submission.job);
+    let reduces: u64 = jobs().map(|job| u64::from(job.settings.reduces)).sum();
+    table.put(
+        "nodes",
+        workers.count(),
+        Basis::Measured,
+        "where the costs were fitted; leave as is",
+    );
+    table.put("input", size(jobs().map(|job| job.input.size).sum()), Basis::Measured, "all jobs");
+    table.put("reduces", reduces, Basis::Measured, "all jobs");
 }
 
 /// A job that its user submitted soon after another's end waited for that.
