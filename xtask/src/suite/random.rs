@@ -1,6 +1,6 @@
 //! `estimate` against `run`, on random scenarios of one job.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use mrsim::{kernel::random::Seed, scenario::Scenario};
@@ -67,25 +67,30 @@ fn error(seed: u64, verbose: bool) -> Result<f64> {
     Ok(error.abs())
 }
 
-/// The least of several timings of an estimate, and the time to sum the cluster up before it.
+/// The least of several timings.
 #[expect(clippy::disallowed_methods, reason = "the figure is printed, and decides nothing")]
-fn timing(nodes: u32) -> Result<String> {
+fn least_time<T>(times: u32, work: impl Fn() -> T) -> Duration {
+    let once = |_| {
+        let start = Instant::now();
+        std::hint::black_box(work());
+        start.elapsed()
+    };
+    (0..times).map(once).min().unwrap_or_default()
+}
+
+/// The time of an estimate, and the time to sum the cluster up before it.
+fn timing(topology: &str, nodes: u32) -> Result<String> {
     let text = format!(
-        "nodes.worker.count = {nodes}\nnetwork.rack_size = 40\n\
+        "nodes.worker.count = {nodes}\nnetwork = {{ topology = '{topology}', rack_size = 40 }}\n\
          jobs.sort = {{ input = '{nodes}0 GB', reduces = {nodes} }}"
     );
     let scenario = Scenario::parse(text, "timing.toml", &[])?;
     let model = scenario.build(&mrsim::Registry::default())?.model;
-    let start = Instant::now();
-    let (estimator, preparing) = (scenario.estimator(&model)?, start.elapsed());
-    let once = |_| {
-        let start = Instant::now();
-        std::hint::black_box(estimator.estimate());
-        start.elapsed()
-    };
-    let least = (0..50).map(once).min().unwrap_or_default();
+    let (estimator, preparing) =
+        (scenario.estimator(&model)?, least_time(5, || scenario.estimator(&model)));
+    let least = least_time(50, || estimator.estimate());
     Ok(format!(
-        "{nodes} nodes: {least:.0?} an estimate, after {preparing:.0?} to sum the cluster up"
+        "{topology} of {nodes} nodes: {least:.0?} an estimate, after {preparing:.0?} to sum the cluster up"
     ))
 }
 
@@ -96,8 +101,14 @@ impl Random {
             .map(|case| u64::from(self.first_seed) + u64::from(case));
         let mut errors = seeds.map(|seed| error(seed, verbose)).collect::<Result<Vec<_>>>()?;
         errors.sort_by(f64::total_cmp);
-        for nodes in [10, 1000, 100_000] {
-            eprintln!("{}", timing(nodes)?);
+        for (topology, sizes) in [
+            ("tree", &[10, 1000, 10_000, 100_000][..]),
+            ("fat-tree", &[1000, 100_000]),
+            ("dcell", &[1000]),
+        ] {
+            for &nodes in sizes {
+                eprintln!("{}", timing(topology, nodes)?);
+            }
         }
         let limits = [("median", 50, self.median), ("ninth decile", 90, self.ninth_decile)];
         let row = |(name, percent, limit): (&str, usize, f64)| {

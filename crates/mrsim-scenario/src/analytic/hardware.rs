@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use mrsim_hadoop::history::Locality;
 use mrsim_hadoop::schedule::{ContainerKind, Room};
-use mrsim_hadoop::{Cluster, Holds, InputLayout, NodeKind, Submission};
+use mrsim_hadoop::{Cluster, Holds, InputLayout, Node, NodeKind, Role, Submission};
+use mrsim_network::HostId;
 use mrsim_queuing::{self as queuing, Disks, Fabric, Placement, Slots};
 use mrsim_storage::{Access, DiskModel, Hdd, PageCache};
 use mrsim_tasks::Era;
@@ -17,6 +18,8 @@ pub(super) struct Hardware {
     summary: queuing::Cluster,
     /// What each kind of node offers, and how many of them run tasks.
     rooms: Vec<(Room, u64)>,
+    /// The kinds of node that compute or store.
+    pub worker_kinds: Vec<usize>,
 }
 
 /// The disks for one kind of data, for each of so many nodes. A node uses its disks in turn, so
@@ -42,12 +45,19 @@ fn disks(kinds: &[(&NodeKind, f64)], data: Holds, nodes: f64) -> Disks {
 impl Hardware {
     pub(super) fn of(cluster: &Cluster) -> Self {
         let mut rooms = vec![(Room::NONE, 0); cluster.kinds.len()];
+        let (mut first, mut stores_elsewhere) = (0, true);
         let mut storing: Vec<_> = cluster.kinds.iter().map(|kind| (kind, 0.0)).collect();
-        for (id, node) in cluster.ids().zip(&cluster.nodes) {
-            storing[node.kind].1 += f64::from(node.role.stores());
-            if node.role.computes() {
-                rooms[node.kind] = (cluster.room_of(id), rooms[node.kind].1 + 1);
+        let mut staffed = vec![false; cluster.kinds.len()];
+        // Equal nodes follow one another, so even a huge cluster has only a few such runs.
+        for alike in cluster.nodes.chunk_by(|a, b| (a.kind, a.role) == (b.kind, b.role)) {
+            let (Node { kind, role, .. }, count) = (alike[0], alike.len() as u32);
+            storing[kind].1 += f64::from(role.stores()) * f64::from(count);
+            if role.computes() {
+                rooms[kind] = (cluster.room_of(HostId(first)), rooms[kind].1 + u64::from(count));
             }
+            staffed[kind] |= role != Role::Master;
+            stores_elsewhere &= !(role.stores() && role.computes());
+            first += count;
         }
         let working: Vec<_> =
             cluster.kinds.iter().zip(rooms.iter().map(|it| it.1 as f64)).collect();
@@ -60,8 +70,6 @@ impl Hardware {
         });
         let cores = mean(|kind| kind.cores.into());
         let hertz = mean(|kind| f64::from(kind.cores) * kind.clock.hertz()) / cores;
-        let stores_elsewhere =
-            cluster.nodes.iter().all(|it| !(it.role.stores() && it.role.computes()));
         let summary = queuing::Cluster {
             nodes: nodes as u32,
             cores,
@@ -77,7 +85,8 @@ impl Hardware {
             slots: Slots { maps: 0, reduces: 0 },
             placement: if stores_elsewhere { Placement::RackRemote } else { Placement::Spread },
         };
-        Self { summary, rooms }
+        let worker_kinds = (0..staffed.len()).filter(|&kind| staffed[kind]).collect();
+        Self { summary, rooms, worker_kinds }
     }
 
     pub(super) fn for_job(&self, cluster: &Cluster, submission: &Submission) -> queuing::Cluster {

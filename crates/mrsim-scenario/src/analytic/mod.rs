@@ -59,13 +59,14 @@ impl Scenario {
         let method = table.model.map(|method| method.0).unwrap_or_default();
         let tasks = model.jobs.iter().map(|it| it.job.maps() + u64::from(it.job.settings.reduces));
         let affordable = (MOST_DRAWS / tasks.sum::<u64>().max(1)).clamp(10, RUNS) as u32;
+        let hardware = Hardware::of(&model.cluster);
         Ok(Estimator {
             model,
-            hardware: Hardware::of(&model.cluster),
             method,
             dispatch: table.dispatch.map(|dispatch| dispatch.0).unwrap_or_default(),
             runs: table.runs.map_or(affordable, |runs| runs.0),
-            left_out: omissions::of(model, method, !profiles.is_empty()),
+            left_out: omissions::of(model, &hardware.worker_kinds, method, !profiles.is_empty()),
+            hardware,
             profiles,
             profile_of,
         })

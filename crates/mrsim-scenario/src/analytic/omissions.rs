@@ -1,16 +1,13 @@
 //! What a scenario has that an estimate ignores.
 
-use std::collections::BTreeSet;
-
-use mrsim_hadoop::{Holds, InputLayout, Model, Role, Submission};
+use mrsim_hadoop::{Holds, InputLayout, Model, Submission};
 use mrsim_queuing::Method;
 use mrsim_tasks::Skew;
 
-pub(super) fn of(model: &Model, method: Method, profiled: bool) -> Vec<String> {
+/// `kinds` are those of the workers.
+pub(super) fn of(model: &Model, kinds: &[usize], method: Method, profiled: bool) -> Vec<String> {
     let (cluster, simple) = (&model.cluster, method != Method::Contention);
     let any_job = |has: fn(&Submission) -> bool| model.jobs.iter().any(has);
-    let workers = cluster.nodes.iter().filter(|node| node.role != Role::Master);
-    let kinds: BTreeSet<_> = workers.map(|node| node.kind).collect();
     let mixes_disks = kinds.iter().any(|&kind| {
         let holds = |data| cluster.kinds[kind].disks.iter().any(|disk| disk.holds == data);
         holds(Holds::Both) && (holds(Holds::Hdfs) || holds(Holds::Intermediate))
