@@ -13,8 +13,18 @@ use super::sheet::{Basis, Sheet, number, quoted, seconds, size};
 pub(super) const CLOCK: Frequency = Frequency::ghz(2.5);
 /// A link that is fast enough not to show.
 pub(super) const FAST_LINK: Rate = Rate::gbps(10.0);
+/// The memory that tasks are assumed to leave to the page cache.
+pub(super) const USUAL_CACHE: Bytes = Bytes::gib(8);
 /// A disk that moves no more than this on average does not show either.
 const EASY_DISK_LOAD: Rate = Rate::mb_per_second(150.0);
+
+/// A node's hard disks.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct HardDisks {
+    pub count: u32,
+    /// The page cache, which decides how much of their work tasks wait for.
+    pub cache: Bytes,
+}
 
 #[derive(Debug, Clone)]
 pub(super) struct Cluster {
@@ -27,6 +37,8 @@ pub(super) struct Cluster {
     /// Its slots or memory, and the ApplicationMaster's container.
     pub settings: Settings,
     room: Basis,
+    /// The reduce slots that a node is assumed to have beyond those that it used.
+    unseen_slots: u32,
     /// The share of it that the jobs got, if they shared it with others.
     share: Option<f64>,
     overlapping: bool,
@@ -107,6 +119,7 @@ impl Cluster {
             disks: disks(busiest, nodes),
             settings,
             room: Basis::Measured,
+            unseen_slots: 0,
             share: None,
             overlapping: peak(lives) > 1,
             master_startup: startups.get(startups.len() / 2).map_or(0.0, |it| it.as_secs_f64()),
@@ -127,7 +140,11 @@ impl Cluster {
         let offers = &mut self.settings.cluster;
         let fits = offers.map_slots >= seen.map && offers.reduce_slots >= seen.reduce;
         if !configured || !fits || self.crowded && offers.map_slots > seen.map {
-            (offers.map_slots, offers.reduce_slots) = (seen.map, seen.reduce);
+            // Reduces that never waited show only some of their slots, so the usual number stands.
+            if !busiest.waited(TaskKind::Reduce) && busiest.tasks.reduce > 0 {
+                self.unseen_slots = offers.reduce_slots.saturating_sub(seen.reduce);
+            }
+            (offers.map_slots, offers.reduce_slots) = (seen.map, seen.reduce + self.unseen_slots);
             self.room = Basis::Fitted;
         }
     }
@@ -200,7 +217,7 @@ impl Cluster {
         self.cores = if is_set && offered >= busy {
             (offered, Basis::Measured)
         } else {
-            (tasks, Basis::Assumed)
+            (tasks + self.unseen_slots, Basis::Assumed)
         };
     }
 
@@ -208,13 +225,13 @@ impl Cluster {
     pub(super) fn write_hardware(
         &self,
         link: Option<Rate>,
-        hard_disks: Option<u32>,
+        hard_disks: Option<HardDisks>,
         sheet: &mut Sheet,
     ) {
         let node = sheet.table("nodes.worker");
         node.put("count", self.nodes, Basis::Measured, "hosts that the job used; a lower bound");
         let why = match self.cores.1 {
-            Basis::Assumed => "one for each task that a node ran at once",
+            Basis::Assumed => "one for each task that a node runs at once",
             _ => "the virtual cores that a node offers",
         };
         node.put("cores", self.cores.0, self.cores.1, why);
@@ -227,10 +244,13 @@ impl Cluster {
                     + heap(TaskKind::Reduce) * offers.reduce_slots.into()
             }
         };
-        let memory = Bytes::gib(for_tasks.pieces(Bytes::gib(1)) + 8);
-        node.put("memory", size(memory), Basis::Assumed, "8 GiB more than tasks take");
+        let cache = hard_disks.map_or(USUAL_CACHE, |disks| disks.cache);
+        let memory = Bytes::gib(for_tasks.pieces(Bytes::gib(1))) + cache;
+        let basis = if cache == USUAL_CACHE { Basis::Assumed } else { Basis::Fitted };
+        let why = format!("{} GiB more than tasks take, as page cache", cache.0 >> 30);
+        node.put("memory", size(memory), basis, &why);
         let (kind, count, basis, why) = match hard_disks {
-            Some(count) => ("hdd", count, Basis::Fitted, "these explain the tasks' waiting"),
+            Some(disks) => ("hdd", disks.count, Basis::Fitted, "these explain the tasks' waiting"),
             None => {
                 ("ssd", self.disks, Basis::Assumed, "too fast to show; real waits are in `stall`")
             }
@@ -269,7 +289,11 @@ impl Cluster {
         };
         if era == Era::Classic {
             hadoop.put("map_slots", offers.map_slots, self.room, why);
-            hadoop.put("reduce_slots", offers.reduce_slots, self.room, why);
+            let (basis, why) = match self.unseen_slots {
+                0 => (self.room, why),
+                _ => (Basis::Assumed, "no reduce waited for one"),
+            };
+            hadoop.put("reduce_slots", offers.reduce_slots, basis, why);
             return;
         }
         hadoop.put(

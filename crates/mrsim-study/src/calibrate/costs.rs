@@ -7,7 +7,7 @@ use mrsim_history::{Measure, Sides, TaskKind, Timing};
 use mrsim_tasks::{Application, Codec, Era};
 use mrsim_units::{Frequency, Rate};
 
-use super::cluster::{Cluster, FAST_LINK};
+use super::cluster::{Cluster, FAST_LINK, HardDisks};
 use super::data::Flow;
 use super::run::Run;
 use super::shape::{self, LITTLE_DATA, Shape, most_slowdown, stall};
@@ -17,6 +17,10 @@ use super::sheet::{Basis, Table, number, seconds};
 const SLOWEST_LINK: Rate = Rate::gbps(0.1);
 /// The most seconds of a map's fixed work that count as starting its JVM.
 const LONGEST_START: f64 = 4.0;
+/// The most seconds of a last merge that count as fixed, where equal reduces cannot show that.
+const LONGEST_FIXED_MERGE: f64 = 4.0;
+/// A reduce's start may take so many times a map's.
+const SLOWER_START: f64 = 1.3;
 /// One run's waiting for hardware may be so many times that of the mean run.
 const NEAR_MISS: f64 = 1.15;
 /// What a combiner costs, on the scale of [`Application::SORT`].
@@ -28,6 +32,8 @@ pub(super) struct Costs {
     /// From a reduce's start until it has caught up with the maps.
     fetch: f64,
     merge: f64,
+    /// What the last merge takes beyond that, whatever its data.
+    last_merge: f64,
     reduce: f64,
     /// How many times its processor time a task takes.
     pub slowdown: Sides<f64>,
@@ -45,8 +51,8 @@ pub(super) struct Premises {
     pub hardware_waits: Sides<bool>,
     /// The network's speed, if that is not to be fitted.
     pub link: Option<Rate>,
-    /// How many hard disks a node has, if not fast ones.
-    pub hard_disks: Option<u32>,
+    /// A node's hard disks, if it does not have fast ones.
+    pub hard_disks: Option<HardDisks>,
     /// Whether the output has no replicas.
     pub single_copy: bool,
 }
@@ -69,10 +75,10 @@ pub(super) struct Frame {
 
 impl Frame {
     pub(super) fn new(runs: &[Run], latest: &Run, cluster: &Cluster, premises: Premises) -> Self {
-        let (flow, shapes) = (
-            Flow::of(latest),
-            Sides::from_fn(|kind| Shape::of(runs, latest, kind, premises.hardware_waits[kind])),
-        );
+        // Hard disks scatter the times of all tasks, however little the mean one waits for them.
+        let waits = |kind| premises.hardware_waits[kind] || premises.hard_disks.is_some();
+        let (flow, shapes) =
+            (Flow::of(latest), Sides::from_fn(|kind| Shape::of(runs, latest, kind, waits(kind))));
         let map_work = latest.seconds(Measure::Map) / shapes.map.slowdown.unwrap_or(1.0);
         let like_a_map = (shapes.map.fixed * map_work).clamp(1.0, LONGEST_START)
             * shapes.reduce.slowdown.unwrap_or(1.0);
@@ -82,7 +88,7 @@ impl Frame {
             .filter_map(|it| Some(it.shuffle_end? - it.start));
         let shuffles: Vec<_> = shuffles.map(|took| took.as_secs_f64()).collect();
         // Where reduces get nothing, or come late, their shuffle is little but their start.
-        let most = shuffles.iter().map(|took| 2.0 * took).fold(1.3 * like_a_map, f64::min);
+        let most = shuffles.iter().map(|took| 2.0 * took).fold(SLOWER_START * like_a_map, f64::min);
         let remote = 1.0 - 1.0 / f64::from(cluster.nodes);
         let per_link = flow.read_by(TaskKind::Reduce)
             * flow.compressed.unwrap_or(1.0)
@@ -117,6 +123,7 @@ impl Frame {
             map: self.real(Measure::Map) * slowdown.map / seen.map,
             fetch: self.start.1 / 2.0,
             merge: (self.real(Measure::Merge) - self.empty_merge).max(0.01),
+            last_merge: 0.0,
             reduce: self.real(Measure::Reduce) * slowdown.reduce / seen.reduce,
             slowdown,
             setup: 0.0,
@@ -168,9 +175,24 @@ impl Frame {
         let is_quickest = costs.fetch <= self.start.0;
         let merge =
             ratio(&[Measure::Merge]).min(if is_quickest { ratio(gather) } else { f64::MAX });
-        let merge = (costs.merge * merge).min(self.longest_merge(costs));
+        let (wanted, most) = (costs.merge * merge, self.longest_merge(costs));
+        // Equal reduces do not show how much of the last merge is fixed, but their processor time
+        // does: a cost per byte is also paid, unseen, in all the merges before it.
+        let merge = if costs.last_merge > 0.0 { most } else { wanted.min(most) };
+        if wanted > most || costs.last_merge > 0.0 {
+            let short =
+                lack(&[Measure::Merge]).min(if is_quickest { lack(gather) } else { f64::MAX });
+            let room =
+                (self.real(Measure::Merge) - self.empty_merge).clamp(0.0, LONGEST_FIXED_MERGE);
+            costs.last_merge = (costs.last_merge + short).clamp(0.0, room);
+        }
         if merge <= 1.2 * costs.merge || lack(gather) < 0.0 {
             costs.fetch = (costs.fetch + lack(gather) - (merge - costs.merge)).max(self.start.0);
+        }
+        // Behind busy disks, how soon one run's reduces catch up is chance, and shows neither a slow
+        // network nor a slow start.
+        if self.premises.hard_disks.is_some() {
+            costs.fetch = costs.fetch.min(self.start.1 / SLOWER_START);
         }
         costs.merge = merge;
         costs.setup = (costs.setup + lack(&[Measure::Overhead])).max(0.0);
@@ -185,12 +207,15 @@ impl Frame {
     }
 
     /// Merging a whole partition fits into its shuffle and last merge, and into the processor time
-    /// that the function leaves.
+    /// that the start and the function leave.
     fn longest_merge(&self, costs: &Costs) -> f64 {
         let last = self.real(Measure::Merge);
-        let spare = |cpu: f64| cpu * costs.slowdown.reduce - costs.reduce;
+        // Stalls that the history does not show must not make room for more merging.
+        let slowdown = costs.slowdown.reduce.min(self.shapes.reduce.slowdown.unwrap_or(1.0));
+        let start = costs.fetch.min(self.start.1);
+        let spare = |cpu: f64| cpu * slowdown - costs.reduce - start - costs.last_merge;
         let cpu = self.real.seconds(Measure::ReduceCpu).map_or(f64::MAX, spare);
-        (self.real(Measure::Shuffle) + last).min(cpu).max(1.5 * last)
+        (self.real(Measure::Shuffle) + last).min(cpu).max(1.5 * (last - costs.last_merge))
     }
 
     /// The seconds of a fetch that are put down to a slow network.
@@ -277,7 +302,11 @@ impl Frame {
         put("reduce.startup_cycles", costs.fetch - self.on_link(costs), Basis::Fitted);
         let merging = if read >= LITTLE_DATA { costs.merge } else { 0.0 };
         put("reduce.merge.cycles_per_byte", merging / read, Basis::Fitted);
-        put("reduce.sort.fixed_cycles", self.empty_merge + costs.merge - merging, Basis::Fitted);
+        put(
+            "reduce.sort.fixed_cycles",
+            self.empty_merge + costs.last_merge + costs.merge - merging,
+            Basis::Fitted,
+        );
         put("reduce.fixed_cycles", fixed * costs.reduce, self.fixed_basis(TaskKind::Reduce));
         put("reduce.cycles_per_byte", (1.0 - fixed) * costs.reduce / read, Basis::Fitted);
     }

@@ -69,9 +69,14 @@ impl<'a> Run<'a> {
 
     /// Whether some map had to wait for room.
     pub(super) fn was_crowded(&self) -> bool {
-        let maps = || self.job.successes(TaskKind::Map);
-        let last_start = maps().filter(|map| map.number == 0).map(|map| map.start).max();
-        last_start >= maps().filter_map(|map| map.finish).min()
+        self.waited(TaskKind::Map)
+    }
+
+    /// Whether some task of a kind started only after another had ended.
+    pub(super) fn waited(&self, kind: TaskKind) -> bool {
+        let tasks = || self.job.successes(kind);
+        let last_start = tasks().filter(|task| task.number == 0).map(|task| task.start).max();
+        last_start >= tasks().filter_map(|task| task.finish).min()
     }
 
     /// Whether it runs the job of an `earlier` run again. Names repeat within a chain, and an
