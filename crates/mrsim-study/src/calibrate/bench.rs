@@ -3,9 +3,9 @@
 use mrsim_hadoop::{Model, Registry};
 use mrsim_history::{History, Sides, TaskKind, Timing};
 use mrsim_scenario::Scenario;
-use mrsim_units::{Bytes, Frequency, Rate};
+use mrsim_units::{Frequency, Rate};
 
-use super::cluster::{CLOCK, Cluster, HardDisks, USUAL_CACHE};
+use super::cluster::{CLOCK, Cluster};
 use super::costs::{Costs, Frame, Premises};
 use super::fit::{Effort, Fit, fit};
 use super::sheet::{Basis, Sheet, Table, quoted};
@@ -22,26 +22,16 @@ const MISFIT: f64 = 0.15;
 /// Tasks that wait for this share of their processor time are worth trying on slower hardware.
 const WAITING: f64 = 0.2;
 /// A node's hard disks and its link, where they are not fast. The first is the hardware as it is.
-const HARDWARE: [(Option<HardDisks>, Option<Rate>); 12] = {
-    const fn disks(count: u32, cache: Bytes) -> Option<HardDisks> {
-        Some(HardDisks { count, cache })
-    }
-    // With much memory, tasks wait for reading but not for writing.
-    let (usual, large) = (USUAL_CACHE, Bytes::gib(32));
+const HARDWARE: [(Option<u32>, Option<Rate>); 7] = {
     let gigabit = Some(Rate::gbps(1.0));
     [
         (None, None),
         (None, gigabit),
-        (disks(4, usual), None),
-        (disks(4, large), None),
-        (disks(2, usual), None),
-        (disks(2, large), None),
-        (disks(1, usual), None),
-        (disks(1, large), None),
-        (disks(2, usual), gigabit),
-        (disks(2, large), gigabit),
-        (disks(1, usual), gigabit),
-        (disks(1, large), gigabit),
+        (Some(4), None),
+        (Some(2), None),
+        (Some(1), None),
+        (Some(2), gigabit),
+        (Some(1), gigabit),
     ]
 };
 /// Hardware explains that waiting if it leaves no more than this share of it to `stall`.
@@ -55,8 +45,8 @@ pub(super) struct Bench<'a> {
     clock: Frequency,
     /// The network's speed, once a shuffle has shown it.
     pub link: Option<Rate>,
-    /// A node's hard disks, once they have explained a job's waiting.
-    hard_disks: Option<HardDisks>,
+    /// How many hard disks a node has, once they have explained a job's waiting.
+    hard_disks: Option<u32>,
 }
 
 impl<'a> Bench<'a> {
@@ -197,7 +187,7 @@ impl<'a> Bench<'a> {
         mut sheet: Sheet,
         cluster: &Cluster,
         run: &Run,
-        (link, hard_disks): (Option<Rate>, Option<HardDisks>),
+        (link, hard_disks): (Option<Rate>, Option<u32>),
     ) -> Sheet {
         match &self.given {
             Some(given) => sheet = given.sheet.clone(),

@@ -13,18 +13,8 @@ use super::sheet::{Basis, Sheet, number, quoted, seconds, size};
 pub(super) const CLOCK: Frequency = Frequency::ghz(2.5);
 /// A link that is fast enough not to show.
 pub(super) const FAST_LINK: Rate = Rate::gbps(10.0);
-/// The memory that tasks are assumed to leave to the page cache.
-pub(super) const USUAL_CACHE: Bytes = Bytes::gib(8);
 /// A disk that moves no more than this on average does not show either.
 const EASY_DISK_LOAD: Rate = Rate::mb_per_second(150.0);
-
-/// A node's hard disks.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct HardDisks {
-    pub count: u32,
-    /// The page cache, which decides how much of their work tasks wait for.
-    pub cache: Bytes,
-}
 
 #[derive(Debug, Clone)]
 pub(super) struct Cluster {
@@ -225,7 +215,7 @@ impl Cluster {
     pub(super) fn write_hardware(
         &self,
         link: Option<Rate>,
-        hard_disks: Option<HardDisks>,
+        hard_disks: Option<u32>,
         sheet: &mut Sheet,
     ) {
         let node = sheet.table("nodes.worker");
@@ -244,13 +234,10 @@ impl Cluster {
                     + heap(TaskKind::Reduce) * offers.reduce_slots.into()
             }
         };
-        let cache = hard_disks.map_or(USUAL_CACHE, |disks| disks.cache);
-        let memory = Bytes::gib(for_tasks.pieces(Bytes::gib(1))) + cache;
-        let basis = if cache == USUAL_CACHE { Basis::Assumed } else { Basis::Fitted };
-        let why = format!("{} GiB more than tasks take, as page cache", cache.0 >> 30);
-        node.put("memory", size(memory), basis, &why);
+        let memory = Bytes::gib(for_tasks.pieces(Bytes::gib(1)) + 8);
+        node.put("memory", size(memory), Basis::Assumed, "8 GiB more than tasks take");
         let (kind, count, basis, why) = match hard_disks {
-            Some(disks) => ("hdd", disks.count, Basis::Fitted, "these explain the tasks' waiting"),
+            Some(count) => ("hdd", count, Basis::Fitted, "these explain the tasks' waiting"),
             None => {
                 ("ssd", self.disks, Basis::Assumed, "too fast to show; real waits are in `stall`")
             }

@@ -7,7 +7,7 @@ use mrsim_history::{Measure, Sides, TaskKind, Timing};
 use mrsim_tasks::{Application, Codec, Era};
 use mrsim_units::{Frequency, Rate};
 
-use super::cluster::{Cluster, FAST_LINK, HardDisks};
+use super::cluster::{Cluster, FAST_LINK};
 use super::data::Flow;
 use super::run::Run;
 use super::shape::{self, LITTLE_DATA, Shape, most_slowdown, stall};
@@ -51,8 +51,8 @@ pub(super) struct Premises {
     pub hardware_waits: Sides<bool>,
     /// The network's speed, if that is not to be fitted.
     pub link: Option<Rate>,
-    /// A node's hard disks, if it does not have fast ones.
-    pub hard_disks: Option<HardDisks>,
+    /// How many hard disks a node has, if not fast ones.
+    pub hard_disks: Option<u32>,
     /// Whether the output has no replicas.
     pub single_copy: bool,
 }
