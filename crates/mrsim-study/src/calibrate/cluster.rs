@@ -27,6 +27,8 @@ pub(super) struct Cluster {
     /// Its slots or memory, and the ApplicationMaster's container.
     pub settings: Settings,
     room: Basis,
+    /// The reduce slots that a node is assumed to have beyond those that it used.
+    unseen_slots: u32,
     /// The share of it that the jobs got, if they shared it with others.
     share: Option<f64>,
     overlapping: bool,
@@ -107,6 +109,7 @@ impl Cluster {
             disks: disks(busiest, nodes),
             settings,
             room: Basis::Measured,
+            unseen_slots: 0,
             share: None,
             overlapping: peak(lives) > 1,
             master_startup: startups.get(startups.len() / 2).map_or(0.0, |it| it.as_secs_f64()),
@@ -127,7 +130,11 @@ impl Cluster {
         let offers = &mut self.settings.cluster;
         let fits = offers.map_slots >= seen.map && offers.reduce_slots >= seen.reduce;
         if !configured || !fits || self.crowded && offers.map_slots > seen.map {
-            (offers.map_slots, offers.reduce_slots) = (seen.map, seen.reduce);
+            // Reduces that never waited show only some of their slots, so the usual number stands.
+            if !busiest.waited(TaskKind::Reduce) && busiest.tasks.reduce > 0 {
+                self.unseen_slots = offers.reduce_slots.saturating_sub(seen.reduce);
+            }
+            (offers.map_slots, offers.reduce_slots) = (seen.map, seen.reduce + self.unseen_slots);
             self.room = Basis::Fitted;
         }
     }
@@ -200,7 +207,7 @@ impl Cluster {
         self.cores = if is_set && offered >= busy {
             (offered, Basis::Measured)
         } else {
-            (tasks, Basis::Assumed)
+            (tasks + self.unseen_slots, Basis::Assumed)
         };
     }
 
@@ -214,7 +221,7 @@ impl Cluster {
         let node = sheet.table("nodes.worker");
         node.put("count", self.nodes, Basis::Measured, "hosts that the job used; a lower bound");
         let why = match self.cores.1 {
-            Basis::Assumed => "one for each task that a node ran at once",
+            Basis::Assumed => "one for each task that a node runs at once",
             _ => "the virtual cores that a node offers",
         };
         node.put("cores", self.cores.0, self.cores.1, why);
@@ -269,7 +276,11 @@ impl Cluster {
         };
         if era == Era::Classic {
             hadoop.put("map_slots", offers.map_slots, self.room, why);
-            hadoop.put("reduce_slots", offers.reduce_slots, self.room, why);
+            let (basis, why) = match self.unseen_slots {
+                0 => (self.room, why),
+                _ => (Basis::Assumed, "no reduce waited for one"),
+            };
+            hadoop.put("reduce_slots", offers.reduce_slots, basis, why);
             return;
         }
         hadoop.put(
