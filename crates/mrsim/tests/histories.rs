@@ -59,7 +59,7 @@ impl Desk {
         };
         let text = self.read("sample.jhist").split(':').map(shift).collect::<Vec<_>>().join(":");
         let text =
-            text.replace("_0001", &format!("_000{number}")).replace("generated sessions", name);
+            text.replace("_0001", &format!("_000{number}")).replace("generated visits", name);
         self.write(&format!("{number}.jhist"), &text);
     }
 }
@@ -105,7 +105,7 @@ fn every_value_says_how_it_is_known_and_none_counts_maps() {
     let compared = desk.json("compare job.toml sample.jhist");
     assert!(compared["jobs"][0]["job"]["error"].as_f64().unwrap().abs() < 0.03);
     assert!(desk.run("calibrate sample.jhist -o few.toml --nodes 2", 2)[1].contains("4 hosts"));
-    let job = &desk.json("run job.toml --set jobs.generated-sessions.input=16GiB")["jobs"][0];
+    let job = &desk.json("run job.toml --set jobs.generated-visits.input=16GiB")["jobs"][0];
     assert_eq!(job["maps"], 128);
 }
 
@@ -148,10 +148,10 @@ fn a_chain_waits_and_repeats_are_pooled() {
     let took = desk.json("inspect sample.jhist")["makespan_s"].as_f64().unwrap();
     desk.write_later(2, "second", took as u64 + 11);
     desk.run("calibrate sample.jhist 2.jhist -o chain.toml", 0);
-    assert!(desk.read("chain.toml").contains("after = [\"generated-sessions\"]"));
+    assert!(desk.read("chain.toml").contains("after = [\"generated-visits\"]"));
     assert!((desk.makespan("chain.toml") / (2.0 * took + 10.0) - 1.0).abs() < 0.06);
 
-    desk.write_later(3, "generated sessions", 86_400);
+    desk.write_later(3, "generated visits", 86_400);
     assert!(desk.run("calibrate sample.jhist 3.jhist -o daily.toml", 0)[1].contains("2 runs"));
     assert_eq!(desk.read("daily.toml").matches("[jobs.").count(), 1);
 }
