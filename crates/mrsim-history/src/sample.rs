@@ -62,6 +62,17 @@ impl Sample {
         Some(predicted.map_or(observed, |predicted| predicted.max(observed)))
     }
 
+    /// The least that [`Self::bound`] can be once there are `all` runs, whatever the others take.
+    /// Quick ones lower the mean but widen the spread, so after a few runs there is such a floor.
+    pub fn least_bound(&self, all: usize, confidence: f64) -> Option<f64> {
+        let (mean, deviation, _) = moments(&self.seconds(), 0.5)?;
+        let (known, all) = (self.0.len() as f64, all as f64);
+        let quantile = StudentsT::new(0.0, 1.0, all - 1.0).ok()?.inverse_cdf(confidence);
+        let margin = quantile.max(0.0).powi(2) * (1.0 + 1.0 / all)
+            - (all - known) * (all - 1.0) / (all * known);
+        (margin > 0.0).then(|| mean + deviation * (margin * (known - 1.0) / (all - 1.0)).sqrt())
+    }
+
     /// How many of so many runs may be later than their [`Self::bound`].
     pub fn tolerated(runs: usize, confidence: f64) -> usize {
         ((1.0 - confidence) * runs as f64 + 1e-9) as usize
@@ -72,5 +83,21 @@ impl Sample {
         let differences: Vec<_> =
             self.seconds().iter().zip(other.seconds()).map(|(one, other)| one - other).collect();
         interval(&differences, confidence).map(|(low, high)| low > 0.0 || high < 0.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_least_bound_is_the_least_over_what_the_other_runs_may_take() {
+        let known = [100.0, 108.0, 103.0, 111.0, 97.0].map(Duration::from_secs_f64);
+        let bound_with = |other: u32| {
+            let others = [Duration::from_secs_f64(f64::from(other) / 10.0); 5];
+            Sample([known, others].concat()).bound(0.999).unwrap()
+        };
+        let least = (500..1500).map(bound_with).fold(f64::INFINITY, f64::min);
+        assert!((Sample(known.to_vec()).least_bound(10, 0.999).unwrap() - least).abs() < 0.01);
     }
 }

@@ -4,8 +4,10 @@
 //! is discarded on its price, on a physical bound, or on runs of its own; most need only one.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use mrsim_history::{Goal, Plan, Sample};
+use mrsim_units::Duration;
 use rayon::prelude::*;
 
 use super::bound::physical_bound;
@@ -26,9 +28,15 @@ struct Candidate {
     bound: f64,
     estimate: f64,
     runs: Result<Sample, String>,
+    /// The run that it was given out of turn, and its time.
+    probe: Option<(usize, Duration)>,
 }
 
 impl Candidate {
+    fn failed_probe(&self, deadline: f64) -> bool {
+        self.probe.is_some_and(|(_, time)| time.as_secs_f64() > deadline)
+    }
+
     fn count(&self) -> usize {
         self.runs.as_ref().map_or(1, |runs| runs.0.len())
     }
@@ -59,6 +67,8 @@ struct Search<'s> {
     space: &'s Space<'s>,
     goal: Goal,
     leader: Option<Leader>,
+    /// The run that last made a choice late after a good start.
+    hard_run: Option<usize>,
     simulations: usize,
 }
 
@@ -84,8 +94,10 @@ impl Search<'_> {
     fn standing(&self, candidate: &Candidate) -> Option<Score> {
         let (bound, mean) =
             (candidate.runs.as_ref().ok()?.bound(self.space.confidence)?, candidate.mean()?);
-        (bound <= self.deadline() && self.affords(candidate, mean))
-            .then(|| self.score(candidate, mean))
+        (bound <= self.deadline()
+            && !candidate.failed_probe(self.deadline())
+            && self.affords(candidate, mean))
+        .then(|| self.score(candidate, mean))
     }
 
     /// Whether more runs might make it the leader.
@@ -98,19 +110,52 @@ impl Search<'_> {
         let at_best =
             runs.mean().map_or(candidate.bound, |mean| mean * (1.0 - luck.clamp(0.0, 1.0)));
         runs.0.len() < all
+            && !candidate.failed_probe(self.deadline())
             && candidate.bound <= self.deadline()
             && late <= Sample::tolerated(all, self.space.confidence)
+            && runs.least_bound(all, self.space.confidence).is_none_or(|it| it <= self.deadline())
             && self.affords(candidate, at_best)
             && self.leader.is_none_or(|leader| self.score(candidate, at_best) < leader.score)
     }
 
-    /// Gives each of the chosen about as many runs again as it has had.
+    /// Choices share their seeds, and a seed that made one late often does so to the next. Where
+    /// one late run rules a choice out, this tries that seed first, and says whether it did.
+    fn probe(&mut self, candidate: &mut Candidate) -> bool {
+        let is_decisive = Sample::tolerated(self.space.runs as usize, self.space.confidence) == 0;
+        let is_ahead = |&run: &usize| {
+            (1..run).contains(&candidate.count())
+                && candidate.probe.is_none_or(|(probed, _)| probed != run)
+        };
+        let Some(run) = self.hard_run.filter(|run| is_decisive && is_ahead(run)) else {
+            return false;
+        };
+        match self.simulate(candidate, run..run + 1) {
+            Ok(times) => candidate.probe = Some((run, times[0])),
+            Err(problem) => candidate.runs = Err(problem),
+        }
+        self.simulations += 1;
+        true
+    }
+
+    fn simulate(&self, candidate: &Candidate, runs: Range<usize>) -> Result<Vec<Duration>, String> {
+        let choice = self.space.choice(candidate.number).map_err(|error| first_line(&error))?;
+        let simulate =
+            |from: usize, to: usize| self.space.simulate(&choice, from as u32..to as u32);
+        match candidate.probe.filter(|(run, _)| runs.contains(run)) {
+            Some((run, time)) => {
+                Ok([simulate(runs.start, run)?, vec![time], simulate(run + 1, runs.end)?].concat())
+            }
+            None => simulate(runs.start, runs.end),
+        }
+    }
+
+    /// Gives each of the chosen one more run, and a quarter of those that it has had.
     fn run(&mut self, candidates: &mut [Candidate], chosen: &[usize]) {
         let more = |&place: &usize| {
-            let (candidate, from) = (&candidates[place], candidates[place].count() as u32);
-            let runs = from..self.space.runs.min(2 * from + 1);
-            let choice = self.space.choice(candidate.number).map_err(|error| first_line(&error));
-            (runs.len(), choice.and_then(|choice| self.space.simulate(&choice, runs)))
+            let (candidate, from) = (&candidates[place], candidates[place].count());
+            let runs = from..(self.space.runs as usize).min(from + from / 4 + 1);
+            let known = candidate.probe.filter(|(run, _)| runs.contains(run)).iter().count();
+            (runs.len() - known, self.simulate(candidate, runs))
         };
         for (&place, (count, times)) in
             chosen.iter().zip(chosen.par_iter().map(more).collect::<Vec<_>>())
@@ -121,6 +166,9 @@ impl Search<'_> {
                 (Ok(runs), Ok(times)) => runs.0.extend(times),
                 (runs, times) => *runs = times.map(Sample),
             }
+            let is_late = |time: &Duration| time.as_secs_f64() > self.deadline();
+            let first_late = candidate.runs.iter().find_map(|runs| runs.0.iter().position(is_late));
+            self.hard_run = first_late.filter(|&run| run > 1).or(self.hard_run);
             let score =
                 self.standing(candidate).filter(|_| candidate.count() == self.space.runs as usize);
             if let Some(score) =
@@ -167,6 +215,7 @@ impl Search<'_> {
                 bound,
                 estimate,
                 runs: Ok(Sample::default()),
+                probe: None,
             })
         };
         let mut candidates: Vec<_> =
@@ -187,15 +236,20 @@ impl Space<'_> {
     /// # Errors
     /// If no point is sound.
     pub fn plan(&self, goal: Goal, most_simulations: usize) -> Result<Plan, Error> {
-        let mut search = Search { space: self, goal, leader: None, simulations: 0 };
+        let mut search = Search { space: self, goal, leader: None, hard_run: None, simulations: 0 };
         let mut candidates = search.candidates();
         let mut next = search.choose(&candidates);
         while !next.is_empty() && search.simulations < most_simulations {
-            search.run(&mut candidates, &next);
+            if !search.probe(&mut candidates[next[0]]) {
+                search.run(&mut candidates, &next);
+            }
             next = search.choose(&candidates);
         }
         // A run each shows what a little more money buys or, if nothing fits, how near one can get.
-        let untried = (0..candidates.len()).filter(|&place| candidates[place].count() == 0);
+        let is_of_interest = |it: &Candidate| {
+            it.count() == 0 && (search.leader.is_none() || it.bound <= search.deadline())
+        };
+        let untried = (0..candidates.len()).filter(|&place| is_of_interest(&candidates[place]));
         let onlookers: Vec<_> = untried.take(RUNNERS_UP.min(1 + self.points() / 10)).collect();
         search.run(&mut candidates, &onlookers);
 
