@@ -164,9 +164,11 @@ impl Engine<'_> {
             }
             Duty::Task(TaskKind::Map, _) => {
                 let work = job.maps[task as usize];
-                // Larger steps would put a shared link, or a disk without read-ahead, out of step.
+                // Larger steps would put a shared link, or a disk that is slow or lacks
+                // read-ahead, out of step.
                 let local = attempt.record.locality == Some(history::Locality::Node);
-                let coarse = local && job.job.settings.overlap && !self.model.exact;
+                let healthy = self.hardware.machines[attempt.node.index()].speed >= 1.0;
+                let coarse = local && healthy && job.job.settings.overlap && !self.model.exact;
                 let plan = if coarse { work.plan(&job.job).coarse() } else { work.plan(&job.job) };
                 (counters, split) = (plan.counters(), Some(work.split));
                 Box::new(

@@ -6,7 +6,6 @@
 use mrsim_tasks::Job;
 use mrsim_units::Bytes;
 
-use crate::fault::{Fault, Target};
 use crate::{Model, ShuffleMode};
 
 /// So many fetches in a run cost too little to be worth saving.
@@ -47,12 +46,6 @@ impl Sampling {
         let computing = (job.app.reduce.function.per_byte + job.app.map.function.per_byte).0
             / cluster.kinds[0].clock.hertz();
         let rounds = ROUNDS * (fetching / (fetching + computing) / SMALL_SHARE).max(1.0).powi(2);
-        // A parcel from a slow node takes longer, and one too many would make a straggler.
-        let speed = |fault: &Fault| match fault.target {
-            Target::Slow(_, speed) => speed,
-            _ => 1.0,
-        };
-        let rounds = rounds / model.faults.iter().map(speed).fold(1.0, f64::min);
         let per_byte = 2.0 * connections / settings.shuffle_buffer().as_f64().max(1.0);
         Self { maps, least: affordable.max(rounds * connections), per_byte }
     }
