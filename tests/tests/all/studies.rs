@@ -124,26 +124,17 @@ fn a_sweep_resumes_from_what_was_written_and_shards_merge_into_the_same_bytes() 
     for shard in ["1/3", "3/3"] {
         mrsim(folder.path(), &format!("{line} --shard {shard}")).success();
     }
+    let state = folder.path().join("mrsim-sweep-state");
+    let a_journal = || fs::read_dir(&state).unwrap().next().unwrap().unwrap().path();
     // One process was stopped in the middle of its last line.
-    let file = fs::read_dir(folder.path().join("mrsim-sweep-state"))
-        .unwrap()
-        .next()
-        .unwrap()
-        .unwrap()
-        .path();
+    let file = a_journal();
     let text = fs::read_to_string(&file).unwrap();
     fs::write(&file, &text[..text.len() - 9]).unwrap();
     assert_eq!(stdout(mrsim(folder.path(), &format!("{line} --json"))), whole);
 
     // What is in the journal is not simulated again, but another question does not see it.
     mrsim(folder.path(), &format!("{line} --shard 6/6")).success();
-    let file = fs::read_dir(folder.path().join("mrsim-sweep-state"))
-        .unwrap()
-        .next()
-        .unwrap()
-        .unwrap()
-        .path();
-    fs::write(file, "[0,[1000000000,1000000000],null,0]\n").unwrap();
+    fs::write(a_journal(), "[0,[1000000000,1000000000],null,0]\n").unwrap();
     assert_ne!(json(folder.path(), &format!("{line} --seed 1"))["points"][0]["makespan_s"], 1.0);
     assert_eq!(json(folder.path(), line)["points"][0]["makespan_s"], 1.0);
 }
