@@ -22,12 +22,15 @@
 
 mod activity;
 mod heap;
+mod prefetch;
 mod queue;
 pub mod random;
 mod simulation;
 mod solver;
+mod wheel;
 
 pub use activity::{Activity, ResourceId};
+pub use prefetch::prefetch;
 pub use queue::{EventQueue, TimerId};
 pub use simulation::Simulation;
 pub use solver::{ActivityId, Precision};

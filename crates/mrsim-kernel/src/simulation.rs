@@ -11,12 +11,14 @@ pub struct Simulation<E> {
     solver: Solver,
     /// What to report when each activity ends, by its slot in the solver.
     endings: Vec<Option<E>>,
+    foreseen: Vec<u32>,
 }
 
 impl<E> Simulation<E> {
     /// An empty simulation at time zero.
     pub fn new(precision: Precision) -> Self {
-        Self { timers: EventQueue::default(), solver: Solver::new(precision), endings: Vec::new() }
+        let (timers, endings, foreseen) = Default::default();
+        Self { timers, solver: Solver::new(precision), endings, foreseen }
     }
 
     /// The instant of the latest event.
@@ -45,6 +47,17 @@ impl<E> Simulation<E> {
             }
             self.solver.advance(next);
         }
+    }
+
+    /// Some events that are likely to come soon; on most calls, none.
+    ///
+    /// With many thousands of activities, a run mostly waits for memory. Call this before each
+    /// step and [`prefetch`](crate::prefetch) what those events will need, so that the waits
+    /// overlap. The kernel does the same for its own state.
+    #[inline]
+    pub fn foresee(&mut self) -> impl Iterator<Item = &E> + Clone {
+        self.solver.foresee(&mut self.foreseen);
+        self.foreseen.iter().filter_map(|&slot| self.endings[slot as usize].as_ref())
     }
 
     /// Reports `event` at the instant `at`, or now if that has passed.

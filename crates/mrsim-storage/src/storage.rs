@@ -148,6 +148,12 @@ impl Storage {
         });
     }
 
+    /// See [`Simulation::foresee`].
+    #[inline]
+    pub fn prefetch(&self, disk: usize) {
+        self.drives.get(disk).into_iter().for_each(mrsim_kernel::prefetch);
+    }
+
     /// The data that is in memory but not yet on a disk.
     pub fn dirty<E>(&self, sim: &Simulation<E>) -> Bytes {
         let unflushed = |drive: &Drive| {

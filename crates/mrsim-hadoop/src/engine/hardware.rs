@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mrsim_history::Traffic;
-use mrsim_kernel::{Activity, Precision, ResourceId, Simulation, TimerId};
+use mrsim_kernel::{Activity, Precision, ResourceId, Simulation, TimerId, prefetch};
 use mrsim_network::{Network, Route};
 use mrsim_storage::{Extent, Storage};
 use mrsim_units::{Bytes, Duration, Frequency, Time};
@@ -33,6 +33,12 @@ impl Machine {
     pub(super) fn compute(&self, cores: f64, stall: f64, activity: &mut Activity) {
         let slowdown = 1.0 + stall * self.computing.saturating_sub(1) as f64;
         activity.using(self.cpu, 1.0).capped(cores * self.speed / slowdown);
+    }
+
+    pub(super) fn prefetch_disks(&self) {
+        prefetch(&self.scratch.working[..]);
+        prefetch(&self.wipes[..]);
+        self.storage.prefetch((self.scratch.turn + 1) % self.wipes.len().max(1));
     }
 
     /// The disk for the next intermediate file, and how often it has been wiped.

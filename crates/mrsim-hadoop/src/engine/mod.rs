@@ -6,6 +6,7 @@ mod books;
 mod containers;
 mod event;
 mod faults;
+mod foresight;
 mod hardware;
 mod heartbeats;
 mod io;

@@ -56,6 +56,7 @@ impl<'m> Run<'m> {
             if self.engine.workload.jobs_left == 0 || self.engine.error.is_some() {
                 break;
             }
+            self.engine.foresee();
             let Some(event) = self.watchdog.next_event(&mut self.engine) else {
                 return Err(self.watchdog.alarm(&self.engine));
             };

@@ -4,7 +4,7 @@
 //! step in progress is a *part*, which may take several activities, one after the other.
 
 use mrsim_history::{Outcome, PhaseTimes, Waits};
-use mrsim_kernel::{Activity, ActivityId};
+use mrsim_kernel::{Activity, ActivityId, prefetch};
 use mrsim_storage::Extent;
 use mrsim_tasks::{Counter, Counters, Era, Phase, Split, Step, TaskKind, Work};
 use mrsim_units::{Bytes, Duration, Time};
@@ -125,6 +125,13 @@ impl Process {
         self.last_disk = hardware.machines[node.index()].next_scratch_disk();
         self.last_file = hardware.write(node, self.last_disk.0, activity);
         self.files = self.files.through(self.last_file);
+    }
+
+    pub(super) fn prefetch_lane(&self, id: PartId) {
+        if let Some(lane) = self.lanes.get(usize::from(id.lane)) {
+            prefetch(lane);
+            lane.steps.as_deref().into_iter().for_each(prefetch);
+        }
     }
 
     pub(super) fn part(&mut self, id: PartId) -> &mut Part {

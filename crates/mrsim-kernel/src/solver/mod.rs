@@ -5,8 +5,10 @@
 //! progress and a change of level touches none of them. To the other resources on its way an
 //! activity is a *guest*, whose rate they know only as it was last *told*.
 //!
-//! This file starts and ends activities; [`settle`] restores fairness afterwards.
+//! This file starts and ends activities; [`settle`] restores fairness afterwards, and [`agenda`]
+//! knows what ends next.
 
+mod agenda;
 mod precision;
 mod resource;
 mod settle;
@@ -17,8 +19,10 @@ use std::collections::VecDeque;
 use mrsim_units::{Duration, Time};
 use smallvec::SmallVec;
 
-use crate::heap::{ABSENT, Heap};
-use crate::{Activity, EventQueue, ResourceId, TimerId};
+use crate::heap::ABSENT;
+use crate::wheel::Wheel;
+use crate::{Activity, ResourceId};
+use agenda::Due;
 pub use precision::Precision;
 use resource::{Efficiency, Resource};
 use users::User;
@@ -56,7 +60,8 @@ struct Running {
     /// The rate that the resources on its way count on.
     told: f64,
     bottleneck: u32,
-    timer: Option<TimerId>,
+    /// When it ends if it runs at its cap, and else never.
+    due: Time,
     cap: f64,
     amount: f64,
     sequence: u64,
@@ -75,11 +80,8 @@ pub(crate) struct Solver {
     started: u64,
     /// Each activity's place among its bottleneck's members.
     activity_places: Vec<u32>,
-    /// Activities at their caps, by when they end.
-    capped: EventQueue<u32>,
-    /// Bottlenecks, by when their first member ends.
-    bottlenecks: Heap,
-    bottleneck_places: Vec<u32>,
+    agenda: Wheel<Due>,
+    foreseen_until: Time,
     unsettled: VecDeque<u32>,
     /// Activities that have ended but are not yet reported, the first to report last.
     ended: Vec<ActivityId>,
@@ -105,7 +107,6 @@ impl Solver {
         efficiency: Option<Efficiency>,
     ) -> ResourceId {
         self.resources.push(Resource::new(capacity, efficiency));
-        self.bottleneck_places.push(ABSENT);
         ResourceId(self.resources.len() as u32 - 1)
     }
 
@@ -188,40 +189,6 @@ impl Solver {
             .map_or(running.cap, |resource| resource.level)
     }
 
-    /// When the next activity ends.
-    #[inline]
-    pub(crate) fn next_due(&mut self) -> Time {
-        self.settle();
-        let bottleneck = self.bottlenecks.first().map_or(u64::MAX, |entry| entry.key);
-        Time::at(Duration::from_nanos(bottleneck))
-            .min(self.capped.next_time().unwrap_or(Time::NEVER))
-    }
-
-    /// Moves the clock, no further than [`Self::next_due`], and ends what is due.
-    pub(crate) fn advance(&mut self, to: Time) {
-        self.now = to;
-        let now = heap_key(to);
-        while self.capped.next_time().is_some_and(|due| due <= to)
-            && let Some((_, slot)) = self.capped.pop()
-        {
-            self.end(slot);
-        }
-        while let Some(first) = self.bottlenecks.first().filter(|first| first.key <= now) {
-            let id = first.item as usize;
-            // The first member ends unasked, lest rounding leave it a crumb that it never finishes.
-            while let Some(member) = self.resources[id].members.first() {
-                self.end(member.item);
-                if self.resources[id].next_due(to) > to {
-                    break;
-                }
-            }
-            self.reschedule(first.item);
-        }
-        if self.ended.len() > 1 {
-            self.ended.sort_unstable_by(|a, b| b.cmp(a));
-        }
-    }
-
     /// The slot of the next ended activity, which the next start may reuse.
     #[inline]
     pub(crate) fn pop_ended(&mut self) -> Option<usize> {
@@ -261,14 +228,16 @@ impl Solver {
     /// Puts an activity under a bottleneck, or under its cap, and tells its resources `rate`.
     fn join(&mut self, slot: u32, bottleneck: u32, rate: f64, remaining: f64) {
         let running = &mut self.running[slot as usize];
-        (running.bottleneck, running.told) = (bottleneck, rate);
+        (running.bottleneck, running.told, running.due) = (bottleneck, rate, Time::NEVER);
         if let Some(resource) = self.resources.get_mut(bottleneck as usize) {
             let finish = resource.admit(running, self.now) + remaining;
             resource.members.set(slot, finish.to_bits(), &mut self.activity_places);
         } else {
             running.capped_from = (remaining, self.now);
-            let due = self.now + Duration::from_secs_f64(remaining / running.cap);
-            running.timer = Some(self.capped.schedule(due, slot));
+            running.due = self.now + Duration::from_secs_f64(remaining / running.cap);
+            if running.due < Time::NEVER {
+                self.agenda.push(running.due, Due::Capped(slot));
+            }
         }
         for used in &running.uses {
             let resource = &mut self.resources[used.resource as usize];
@@ -284,7 +253,8 @@ impl Solver {
     /// Undoes [`Self::join`], and returns the work that is left.
     fn leave(&mut self, slot: u32) -> f64 {
         let remaining = self.remaining_in(slot);
-        let running = &self.running[slot as usize];
+        let running = &mut self.running[slot as usize];
+        running.due = Time::NEVER;
         for used in &running.uses {
             let resource = &mut self.resources[used.resource as usize];
             if used.resource == running.bottleneck {
@@ -294,9 +264,11 @@ impl Solver {
             }
             resource.queue_if_unsettled(used.resource, &mut self.unsettled);
         }
-        match self.resources.get_mut(running.bottleneck as usize) {
-            Some(resource) => drop(resource.members.remove(slot, &mut self.activity_places)),
-            None => drop(running.timer.map(|timer| self.capped.cancel(timer))),
+        if let Some(resource) = self.resources.get_mut(running.bottleneck as usize) {
+            resource.members.remove(slot, &mut self.activity_places);
+            if !resource.is_bottleneck() {
+                resource.due = Time::NEVER;
+            }
         }
         remaining
     }
@@ -313,15 +285,4 @@ impl Solver {
             resource.queue_if_unsettled(used.resource, &mut self.unsettled);
         }
     }
-
-    fn reschedule(&mut self, id: u32) {
-        match self.resources[id as usize].next_due(self.now) {
-            Time::NEVER => drop(self.bottlenecks.remove(id, &mut self.bottleneck_places)),
-            due => self.bottlenecks.set(id, heap_key(due), &mut self.bottleneck_places),
-        }
-    }
-}
-
-fn heap_key(time: Time) -> u64 {
-    time.elapsed().as_nanos()
 }

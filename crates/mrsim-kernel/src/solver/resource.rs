@@ -33,6 +33,9 @@ pub(super) struct Resource {
     pub work_done: f64,
     /// The rate of every member.
     pub level: f64,
+    /// When the first member ends, and the earliest entry that the agenda has for that.
+    pub due: Time,
+    pub filed: Time,
 
     /// The work that a member there from the start had done by `clock_time`.
     clock: f64,
@@ -51,7 +54,8 @@ pub(super) struct Resource {
 
 impl Resource {
     pub(super) fn new(capacity: f64, efficiency: Option<Efficiency>) -> Self {
-        Self { capacity, full_capacity: capacity, efficiency, ..Self::default() }
+        let (due, filed) = (Time::NEVER, Time::NEVER);
+        Self { capacity, full_capacity: capacity, efficiency, due, filed, ..Self::default() }
     }
 
     pub(super) fn set_capacity(&mut self, capacity: f64) {

@@ -26,6 +26,11 @@ impl Users {
         self.places[place as usize]
     }
 
+    #[inline]
+    pub(super) fn prefetch(&self, place: u32) {
+        self.places.get(place as usize).into_iter().for_each(crate::prefetch);
+    }
+
     /// Each with its place.
     #[inline]
     pub(super) fn iter(&self) -> impl Iterator<Item = (User, u32)> {

@@ -14,7 +14,7 @@ mod sampling;
 
 use std::collections::VecDeque;
 
-use mrsim_kernel::{ActivityId, TimerId, random::Stream};
+use mrsim_kernel::{ActivityId, TimerId, prefetch, random::Stream};
 use mrsim_tasks::{Merge, ShuffleBuffer};
 use mrsim_units::{Bytes, Time};
 use smallvec::SmallVec;
@@ -115,6 +115,10 @@ impl Shuffle {
             source.connection = Connection::Ready;
             self.ready.push_back(id);
         }
+    }
+
+    pub(super) fn prefetch(&self, id: SourceId) {
+        self.sources.get_index(id.0 as usize).into_iter().for_each(|source| prefetch(source.1));
     }
 
     pub(super) fn share_fetched(&self) -> f64 {

@@ -72,6 +72,9 @@ pub(in crate::engine) struct Outputs {
     total: Data,
     partitions: Vec<Partition>,
     log: Vec<Finished>,
+    /// The entry of the log that holds the first byte of each stretch of so many, to spare a search.
+    guide: Vec<u32>,
+    stretch: u64,
     pub(super) files: Vec<Option<MapFile>>,
     /// The entries of the log whose output a fault has touched.
     suspects: BTreeSet<usize>,
@@ -117,7 +120,8 @@ impl Outputs {
             .enumerate()
             .map(partition)
             .collect();
-        Self { total, partitions, files: vec![None; maps.len()], ..Self::default() }
+        let stretch = total.bytes.0.div_ceil(maps.len() as u64);
+        Self { total, partitions, stretch, files: vec![None; maps.len()], ..Self::default() }
     }
 
     pub(super) fn partition(&self, reduce: u32) -> Partition {
@@ -156,7 +160,10 @@ impl Outputs {
             None => self.log.get(number.min(partition.parcels - 1) as usize),
             Some(_) => {
                 let position = self.position(partition, number);
-                self.log.get(self.log.partition_point(|entry| entry.end <= position))
+                let stretch = (position / self.stretch) as usize;
+                let from = *self.guide.get(stretch)? as usize;
+                let to = self.guide.get(stretch + 1).map_or(self.log.len(), |&to| to as usize);
+                self.log.get(from + self.log[from..to].partition_point(|it| it.end <= position))
             }
         };
         entry.map(|entry| (entry.map, entry.at))
@@ -225,6 +232,7 @@ impl Engine<'_> {
         } else {
             let end = outputs.start_of(outputs.log.len())
                 + job.maps[map as usize].plan(&job.job).output().bytes.0;
+            outputs.guide.resize(end.div_ceil(outputs.stretch) as usize, outputs.log.len() as u32);
             outputs.log.push(Finished { map, at: now, end });
             while let Some(&Reverse((_, reduce))) =
                 outputs.listeners.peek().filter(|first| first.0.0 < end)
