@@ -63,6 +63,11 @@ pub trait Speculator: Send {
     /// Chooses tasks to back up.
     fn review(&mut self, race: &Race) -> Backups;
 
+    /// The share of the tasks that must have succeeded before it is asked.
+    fn warm_up(&self) -> f64 {
+        0.0
+    }
+
     /// Hears that a task has succeeded.
     fn finished(&mut self, _node: NodeId, _took: Duration) {}
 
@@ -163,9 +168,7 @@ pub struct YarnSpeculator;
 
 impl Speculator for YarnSpeculator {
     fn review(&mut self, race: &Race) -> Backups {
-        let known = f64::from(race.finished) >= 0.05 * f64::from(race.tasks);
-        let fresh =
-            race.mean_duration.filter(|_| known && race.room_for_backups(race.tasks.into()) > 0);
+        let fresh = race.mean_duration.filter(|_| race.room_for_backups(race.tasks.into()) > 0);
         let best = fresh.and_then(|fresh| {
             // An attempt has no estimate until it reports progress, or is overdue with that.
             let reported =
@@ -178,5 +181,9 @@ impl Speculator for YarnSpeculator {
         });
         let again_in = Duration::from_secs(if best.is_some() { 15 } else { 1 });
         Backups { tasks: best.into_iter().map(|(_, task)| task).collect(), again_in }
+    }
+
+    fn warm_up(&self) -> f64 {
+        0.05
     }
 }

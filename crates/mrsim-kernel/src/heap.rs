@@ -3,6 +3,8 @@
 //! Items are small integers. The caller keeps the table of their places, so that many heaps can
 //! share one.
 
+use smallvec::SmallVec;
+
 /// The place of an item that is in no heap.
 pub(crate) const ABSENT: u32 = u32::MAX;
 
@@ -14,7 +16,7 @@ pub(crate) struct Entry {
 
 #[derive(Debug, Default)]
 pub(crate) struct Heap {
-    entries: Vec<Entry>,
+    entries: SmallVec<[Entry; 2]>,
 }
 
 impl Heap {

@@ -81,6 +81,7 @@ impl<E> Simulation<E> {
     }
 
     /// Adds a resource that has only `efficiency(n)` of its capacity while `n` activities use it.
+    /// A lone activity has all of it.
     pub fn add_contended_resource(
         &mut self,
         capacity: f64,

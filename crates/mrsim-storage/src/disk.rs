@@ -51,7 +51,7 @@ pub trait DiskModel: Debug + Send + Sync {
     /// The cost of each byte of a stream.
     fn cost(&self, access: Access) -> Cost;
 
-    /// The share of its time that the disk spends usefully while so many streams use it.
+    /// The share of its time that the disk spends usefully while two or more streams use it.
     fn efficiency(&self, _streams: usize) -> f64 {
         1.0
     }

@@ -154,6 +154,11 @@ impl Storage {
         self.drives.get(disk).into_iter().for_each(mrsim_kernel::prefetch);
     }
 
+    /// How much more the cache would take now without holding a writer up.
+    pub fn room_for_writes<E>(&self, sim: &Simulation<E>) -> Bytes {
+        self.cache.dirty_limit - self.dirty(sim)
+    }
+
     /// The data that is in memory but not yet on a disk.
     pub fn dirty<E>(&self, sim: &Simulation<E>) -> Bytes {
         let unflushed = |drive: &Drive| {

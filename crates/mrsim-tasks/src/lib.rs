@@ -42,4 +42,4 @@ pub use map::MapPlan;
 pub use mrsim_units as units;
 pub use reduce::{Merge, ShuffleBuffer};
 pub use settings::{ClusterSettings, Era, FetchOrder, Priority, Settings, TaskSettings};
-pub use step::{Phase, Step, Work};
+pub use step::{Grain, Phase, Step, Work};

@@ -6,7 +6,7 @@ use mrsim_units::{Bytes, Cycles};
 
 use crate::merge::{Passes, Pool, Rewrite};
 use crate::step::Pipeline;
-use crate::{Cost, Counter, Counters, Data, Era, Job, Phase, Step, Work};
+use crate::{Cost, Counter, Counters, Data, Era, Grain, Job, Phase, Step, Work};
 
 /// The end marker and checksum of each partition in a map's output.
 const PARTITION_TRAILER: u64 = 6;
@@ -119,7 +119,8 @@ impl MapPlan {
             };
             return Box::new(pipeline.steps(job.settings.block_size, overlap));
         }
-        let merges = self.merges().flat_map(move |merge| merge.steps(&job, job.app.map.merge));
+        let merges =
+            self.merges().flat_map(move |merge| merge.steps(&job, job.app.map.merge, Grain::BLOCK));
         let rounds =
             (0..self.spills()).step_by(self.spills_per_round as usize).flat_map(move |first| {
                 let (fill, empty) =

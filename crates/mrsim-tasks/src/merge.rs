@@ -3,7 +3,7 @@
 use mrsim_units::Bytes;
 
 use crate::step::Pipeline;
-use crate::{Cost, Counter, Counters, Data, Job, Phase, Step, Work};
+use crate::{Cost, Counter, Counters, Data, Grain, Job, Phase, Step, Work};
 
 /// Segments that wait to be merged. Equal ones are counted rather than listed.
 #[derive(Debug, Clone, Default)]
@@ -125,7 +125,12 @@ impl Rewrite {
         self.combined.unwrap_or(self.input)
     }
 
-    pub(crate) fn steps(self, job: &Job, cost: Cost) -> impl Iterator<Item = Step> + Send + use<> {
+    pub(crate) fn steps(
+        self,
+        job: &Job,
+        cost: Cost,
+        grain: Grain,
+    ) -> impl Iterator<Item = Step> + Send + use<> {
         let codec = job.shuffle_codec();
         let combine = job
             .app
@@ -142,7 +147,7 @@ impl Rewrite {
             progress: 0.0,
             write: (Phase::Merge, Work::WriteLocal, self.output().bytes * codec.ratio),
         };
-        pipeline.steps(job.settings.piece_size(), job.settings.overlap)
+        pipeline.steps(job.settings.piece_size() * grain.0, job.settings.overlap)
     }
 }
 

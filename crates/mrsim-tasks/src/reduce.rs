@@ -8,7 +8,7 @@ use mrsim_units::{Bytes, Cycles};
 
 use crate::merge::{Passes, Pool, Rewrite};
 use crate::step::Pipeline;
-use crate::{Counter, Counters, Data, Era, Job, Phase, Step, Work};
+use crate::{Counter, Counters, Data, Era, Grain, Job, Phase, Step, Work};
 
 /// A merge that runs in the background of a shuffle.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -21,8 +21,8 @@ impl Merge {
     }
 
     /// Its steps.
-    pub fn steps(self, job: &Job) -> impl Iterator<Item = Step> + Send + use<> {
-        self.0.steps(job, job.app.reduce.merge)
+    pub fn steps(self, job: &Job, grain: Grain) -> impl Iterator<Item = Step> + Send + use<> {
+        self.0.steps(job, job.app.reduce.merge, grain)
     }
 }
 
@@ -105,7 +105,11 @@ impl ShuffleBuffer {
 
     /// Ends the shuffle. Returns the counters of the buffer arithmetic, and the steps of the last
     /// merges and of a function that writes `output`. Wrapping up is left to the caller.
-    pub fn finish(mut self, output: Bytes) -> (Counters, impl Iterator<Item = Step> + Send) {
+    pub fn finish(
+        mut self,
+        output: Bytes,
+        grain: Grain,
+    ) -> (Counters, impl Iterator<Item = Step> + Send) {
         let job = Arc::clone(&self.job);
         let mut files = self.on_disk.drain(..).fold(Pool::default(), Pool::joined);
         let (settings, stage) = (&job.settings, &job.app.reduce);
@@ -147,8 +151,14 @@ impl ShuffleBuffer {
             progress: 1.0,
             write: (Phase::Write, Work::WriteOutput, output * packing.ratio),
         };
-        let function = function.steps(settings.block_size, settings.overlap);
-        let merges = merges.flat_map(move |merge| Merge(merge).steps(&job));
+        // Each block of replicated output takes its own chances on the network.
+        let blocks = if job.output_replication() > 1 {
+            (function.read.2.as_f64() / function.write.2.as_f64().max(1.0)).clamp(1.0, grain.0)
+        } else {
+            grain.0
+        };
+        let function = function.steps(settings.block_size * blocks, settings.overlap);
+        let merges = merges.flat_map(move |merge| Merge(merge).steps(&job, grain));
         (self.counters, [sort].into_iter().chain(merges).chain(function))
     }
 

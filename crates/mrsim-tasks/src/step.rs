@@ -52,7 +52,7 @@ pub enum Work {
     ReadLocal(Bytes),
     /// Writing a file on the task's node.
     WriteLocal(Bytes),
-    /// Writing to HDFS, at most a block.
+    /// Writing to HDFS, through one pipeline of replicas.
     WriteOutput(Bytes),
     /// Fetching the task's partition from every map.
     Fetch,
@@ -85,6 +85,16 @@ impl Step {
     }
 }
 
+/// How many blocks' worth of data one step may move. The work stays the same at any grain, but a
+/// coarse one has it come in fewer and larger steps.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+pub struct Grain(pub f64);
+
+impl Grain {
+    /// A block at a time.
+    pub const BLOCK: Self = Self(1.0);
+}
+
 /// Reading, computing and writing, in equal pieces, side by side if `overlap` is set.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Pipeline {
@@ -99,17 +109,20 @@ impl Pipeline {
     pub(crate) fn steps(self, piece: Bytes, overlap: bool) -> impl Iterator<Item = Step> + Send {
         let Self { read, compute, progress, write } = self;
         let pieces = read.2.max(write.2).pieces(piece).max(1);
-        (0..pieces).flat_map(move |index| {
+        (0..pieces.saturating_mul(3)).map(move |number| {
             let io = |(phase, work, size): (Phase, fn(Bytes) -> Work, Bytes)| {
-                Step::new(phase, work(Bytes(size.0 / pieces + u64::from(index < size.0 % pieces))))
+                let odd_byte = u64::from(number / 3 < size.0 % pieces);
+                Step::new(phase, work(Bytes(size.0 / pieces + odd_byte)))
             };
-            let compute = Step::compute(compute.0, compute.1 * (1.0 / pieces as f64));
-            let progress = (progress / pieces as f64) as f32;
-            [
-                Step { with_next: overlap, ..io(read) },
-                Step { with_next: overlap, progress, ..compute },
-                io(write),
-            ]
+            match number % 3 {
+                0 => Step { with_next: overlap, ..io(read) },
+                1 => Step {
+                    with_next: overlap,
+                    progress: (progress / pieces as f64) as f32,
+                    ..Step::compute(compute.0, compute.1 * (1.0 / pieces as f64))
+                },
+                _ => io(write),
+            }
         })
     }
 }

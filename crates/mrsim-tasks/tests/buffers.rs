@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mrsim_tasks::{units::Bytes, *};
+use mrsim_tasks::{Grain, units::Bytes, *};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 fn job(era: Era, keys: &[(&str, &str)]) -> Job {
@@ -82,7 +82,7 @@ fn a_reduce_merges_its_memory_at_two_thirds_and_files_at_twice_the_factor() {
         std::iter::from_fn(|| buffer.next_merge()).map(|merge| merge.frees().0).collect();
     assert_eq!(freed, [500, 500, 500, 0]);
     // The segment left in memory joins the last pass, and is never written.
-    assert_eq!(buffer.finish(Bytes::ZERO).0[Counter::SpilledRecords], 15 + 10);
+    assert_eq!(buffer.finish(Bytes::ZERO, Grain::BLOCK).0[Counter::SpilledRecords], 15 + 10);
 }
 
 #[test]
@@ -143,8 +143,8 @@ proptest! {
         let (mut bulk, mut single) = (ShuffleBuffer::new(&job), ShuffleBuffer::new(&job));
         bulk.receive(segments(count), count);
         (0..count).for_each(|_| single.receive(segments(1), 1));
-        let counters = bulk.finish(Bytes::ZERO).0;
+        let counters = bulk.finish(Bytes::ZERO, Grain::BLOCK).0;
         prop_assert_eq!(counters[Counter::ReduceInputRecords], records * count);
-        prop_assert_eq!(counters, single.finish(Bytes::ZERO).0);
+        prop_assert_eq!(counters, single.finish(Bytes::ZERO, Grain::BLOCK).0);
     }
 }

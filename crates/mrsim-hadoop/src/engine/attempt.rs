@@ -1,13 +1,13 @@
 //! An attempt from its launch to the master's verdict on it.
 
 use mrsim_history::{self as history, Cause, Outcome};
-use mrsim_tasks::{Counter, Era, Phase, Step, TaskKind, Work};
+use mrsim_tasks::{Counter, Era, Grain, Phase, Step, TaskKind, Work};
 use mrsim_units::{Bytes, Cycles, Duration, Time};
 
 use super::Engine;
 use super::event::Event;
 use super::job::Stage;
-use super::runner::{Process, Steps};
+use super::runner::{Process, Steps, boxed};
 use super::tasks::State;
 use crate::schedule::{ContainerKind, Room};
 use crate::{InputLayout, JobId, NodeId};
@@ -164,14 +164,17 @@ impl Engine<'_> {
             }
             Duty::Task(TaskKind::Map, _) => {
                 let work = job.maps[task as usize];
-                // Larger steps would put a shared link, or a disk that is slow or lacks
-                // read-ahead, out of step.
+                // Larger steps would put a disk that is slow or lacks read-ahead out of step, and
+                // likewise a link that few tasks share.
                 let local = attempt.record.locality == Some(history::Locality::Node);
                 let healthy = self.hardware.machines[attempt.node.index()].speed >= 1.0;
-                let coarse = local && healthy && job.job.settings.overlap && !self.model.exact;
+                let coarse = (local || self.grain > Grain::BLOCK)
+                    && healthy
+                    && job.job.settings.overlap
+                    && !self.model.exact;
                 let plan = if coarse { work.plan(&job.job).coarse() } else { work.plan(&job.job) };
                 (counters, split) = (plan.counters(), Some(work.split));
-                Box::new(
+                boxed(
                     startup
                         .into_iter()
                         .chain(plan.steps())

@@ -148,6 +148,9 @@ impl Engine<'_> {
             released_by: self.workload.released_by[id.index()],
             ..new_record(model, id, now)
         };
+        // With room for some that fail, since growing would double it.
+        let tasks = record.tasks.map as usize + record.tasks.reduce as usize;
+        record.attempts.reserve_exact(tasks + tasks / 16);
         let memory = |kind| {
             if uber { Bytes::ZERO } else { sizes[ContainerKind::from(kind) as usize].memory() }
         };
@@ -166,7 +169,8 @@ impl Engine<'_> {
             Default::default();
         let (queue, account, key) =
             (submission.queue, self.books.account_of[id.index()], name_key(&job.name));
-        let (stage, master, outputs) = (Stage::Starting, None, Outputs::new(&job, &maps, model));
+        let (stage, master, outputs) =
+            (Stage::Starting, None, Outputs::new(&job, &maps, model, self.grain));
         #[rustfmt::skip]
         let run = JobRun {
             id, job, queue, account, record, key, stage, sizes, wants, reserved, held, booked, tasks, attempts,

@@ -7,6 +7,7 @@ mod containers;
 mod event;
 mod faults;
 mod foresight;
+mod grain;
 mod hardware;
 mod heartbeats;
 mod io;
@@ -26,6 +27,7 @@ mod workload;
 use std::collections::{BTreeSet, VecDeque};
 
 use mrsim_history::{Incident, IncidentKind};
+use mrsim_tasks::Grain;
 use mrsim_units::Time;
 use slotmap::SlotMap;
 
@@ -40,6 +42,7 @@ type Map<K, V> = indexmap::IndexMap<K, V, rustc_hash::FxBuildHasher>;
 
 pub(crate) struct Engine<'m> {
     pub model: &'m Model,
+    grain: Grain,
     hardware: hardware::Hardware,
     namenode: namenode::NameNode,
     pub workers: Vec<containers::Worker>,
@@ -65,6 +68,7 @@ impl<'m> Engine<'m> {
     fn new(model: &'m Model) -> Self {
         let mut engine = Self {
             model,
+            grain: grain::of(model),
             hardware: hardware::Hardware::new(model),
             namenode: namenode::NameNode::new(model),
             workers: model

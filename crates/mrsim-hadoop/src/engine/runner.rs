@@ -19,6 +19,17 @@ use crate::NodeId;
 
 pub(super) type Steps = Box<dyn Iterator<Item = Step> + Send>;
 
+/// Boxes a lane's steps. A few take less room as a list than what makes them does.
+pub(super) fn boxed(mut steps: impl Iterator<Item = Step> + Send + 'static) -> Steps {
+    const FEW: usize = 12;
+    let first: SmallVec<[Step; FEW]> = steps.by_ref().take(FEW).collect();
+    if first.len() < FEW {
+        Box::new(first.into_iter())
+    } else {
+        Box::new(first.into_iter().chain(steps))
+    }
+}
+
 /// The lane whose end is the attempt's.
 pub(super) const MAIN: usize = 0;
 

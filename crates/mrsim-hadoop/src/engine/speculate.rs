@@ -8,11 +8,14 @@ use super::event::Event;
 use super::tasks::{State, Tasks};
 use crate::JobId;
 use crate::schedule::ContainerKind;
-use crate::speculation::{Race, Runner};
+use crate::speculation::{Race, Runner, Speculator};
 
 /// Backups get only containers that no first attempt could use.
 fn is_racing(tasks: &Tasks) -> bool {
-    tasks.speculator.is_some() && tasks.running > 0 && tasks.unplaced() == 0
+    let warm = |speculator: &dyn Speculator| {
+        f64::from(tasks.done) >= speculator.warm_up() * f64::from(tasks.count())
+    };
+    tasks.speculator.as_deref().is_some_and(warm) && tasks.running > 0 && tasks.unplaced() == 0
 }
 
 impl Engine<'_> {

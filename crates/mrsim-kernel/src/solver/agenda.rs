@@ -4,7 +4,7 @@
 //! Entries are never taken back: one that has gone out of date is dropped, or moved later, when it
 //! comes up. So a bottleneck that slows down costs nothing.
 
-use mrsim_units::Time;
+use mrsim_units::{Duration, Time};
 
 use super::Solver;
 use crate::prefetch;
@@ -106,7 +106,7 @@ impl Solver {
         }
         let (upcoming, resources) = (self.agenda.upcoming(FORESIGHT), &self.resources);
         for (at, due) in upcoming.clone() {
-            self.foreseen_until = at.max(self.now + mrsim_units::Duration::from_nanos(1));
+            self.foreseen_until = at.max(self.now + Duration::from_nanos(1));
             match due {
                 Due::Capped(slot) => prefetch(&self.running[slot as usize]),
                 Due::Bottleneck(id) => prefetch(&resources[id as usize]),

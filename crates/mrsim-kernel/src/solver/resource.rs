@@ -22,11 +22,11 @@ pub(super) struct Resource {
     pub guest_load: f64,
     /// No guest was told a higher rate than this.
     pub fastest_guest: f64,
-    pub queued: bool,
     /// Members, by the reading of the virtual clock at which they end.
     pub members: Heap,
-    pub member_weight: f64,
 
+    pub queued: bool,
+    pub member_weight: f64,
     pub users: Users,
     efficiency: Option<Efficiency>,
     full_capacity: f64,
@@ -66,7 +66,8 @@ impl Resource {
     #[inline]
     fn apply_efficiency(&mut self) {
         if let Some(efficiency) = &self.efficiency {
-            self.capacity = self.full_capacity * efficiency(self.users.len().max(1));
+            let users = self.users.len();
+            self.capacity = self.full_capacity * if users > 1 { efficiency(users) } else { 1.0 };
         }
     }
 
@@ -122,7 +123,7 @@ impl Resource {
     /// A resource with capacity to spare has nothing to settle.
     #[inline]
     pub(super) fn queue_if_unsettled(&mut self, id: u32, queue: &mut VecDeque<u32>) {
-        if !self.queued & (self.is_bottleneck() | self.is_overloaded()) {
+        if (self.is_bottleneck() | self.is_overloaded()) && !self.queued {
             self.queued = true;
             queue.push_back(id);
         }

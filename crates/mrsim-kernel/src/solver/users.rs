@@ -1,5 +1,7 @@
 //! The activities that use one resource.
 
+use smallvec::SmallVec;
+
 #[derive(Debug, Clone, Copy)]
 pub(super) struct User {
     pub activity: u32,
@@ -10,7 +12,7 @@ pub(super) struct User {
 #[derive(Default)]
 pub(super) struct Users {
     /// A vacant place has no weight, and holds the next vacant one in place of an activity.
-    places: Vec<User>,
+    places: SmallVec<[User; 2]>,
     first_vacant: u32,
     count: u32,
 }

@@ -1,7 +1,7 @@
 //! One reduce, and how a wave of them fetches and goes on.
 
 use mrsim_storage::Access;
-use mrsim_tasks::ShuffleBuffer;
+use mrsim_tasks::{Grain, ShuffleBuffer};
 use mrsim_units::{Bytes, Cycles};
 
 use super::Model;
@@ -50,9 +50,12 @@ impl Model<'_> {
             memory_merges: memory.len() as f64,
             after_merges: (data.bytes - merged) / data.bytes.max(Bytes(1)),
             merges: [memory, files].map(|merges| {
-                Demand::of(Cycles(0.0), merges.into_iter().flat_map(|merge| merge.steps(job)))
+                Demand::of(
+                    Cycles(0.0),
+                    merges.into_iter().flat_map(|merge| merge.steps(job, Grain::BLOCK)),
+                )
             }),
-            rest: Demand::of(job.app.reduce.wrap_up, buffer.finish(output).1),
+            rest: Demand::of(job.app.reduce.wrap_up, buffer.finish(output, Grain::BLOCK).1),
         }
     }
 

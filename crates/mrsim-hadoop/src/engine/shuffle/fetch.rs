@@ -12,7 +12,7 @@ use super::{Connection, Shuffle, Source, SourceId};
 use crate::engine::event::Event;
 use crate::engine::hardware::Hardware;
 use crate::engine::runner::{Lane, Process};
-use crate::engine::{AttemptId, Engine, JobRun};
+use crate::engine::{AttemptId, Engine, JobRun, Map};
 use crate::{NodeId, Recovery};
 
 /// A shuffling reduce, with the parts of the engine that it works on.
@@ -55,12 +55,15 @@ impl Engine<'_> {
         let (job, Some(process)) = (&self.jobs[attempt.job], attempt.process.as_deref_mut()) else {
             return;
         };
+        process.lanes.reserve_exact(2);
         process.lanes.extend([Lane::default(), Lane::default()]);
+        let partition = job.outputs.partition(attempt.record.task);
+        let hosts = self.workers.len().min(partition.parcels as usize);
         process.shuffle = Some(Box::new(Shuffle {
-            partition: job.outputs.partition(attempt.record.task),
+            partition,
             known: 0,
             fetched: 0,
-            sources: Default::default(),
+            sources: Map::with_capacity_and_hasher(hosts, Default::default()),
             pending: 0,
             ready: Default::default(),
             homeless: Vec::new(),
@@ -275,10 +278,12 @@ impl Fetcher<'_> {
     ) {
         let (first, event) = (shuffle.source(id).parcels[0], Event::Fetch(self.id, id));
         let host = shuffle.host(id);
-        let route =
-            self.hardware.route(host, self.node, self.process.luck ^ u64::from(first.number));
+        let luck = self.process.luck ^ u64::from(first.number);
+        let route = self.hardware.route(host, self.node, luck);
+        // Reduces get the same batches. If all read them from the first file's disk, that would jam.
+        let typical = shuffle.source(id).parcels[(luck % u64::from(parcels)) as usize];
         let (Some(route), Some(file), true) =
-            (&route, self.job.outputs.files[first.map as usize], self.is_intact(first))
+            (&route, self.job.outputs.files[typical.map as usize], self.is_intact(first))
         else {
             // A host that has lost the file says so at once. A silent one is waited for.
             let delay =

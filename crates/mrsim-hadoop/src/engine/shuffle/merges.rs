@@ -10,10 +10,11 @@ const FILE_LANE: usize = 2;
 
 impl Engine<'_> {
     pub(super) fn start_merges(&mut self, id: AttemptId) {
+        let of_run = self.grain;
         for lane in [MEMORY_LANE, FILE_LANE] {
             let starts = self.with_shuffle(id, |fetcher, shuffle| {
                 // A merge of files is passed on only once the merges that write them have ended.
-                let mut next = || {
+                let next = || {
                     if lane == FILE_LANE {
                         return shuffle.file_merges.pop_front();
                     }
@@ -27,13 +28,13 @@ impl Engine<'_> {
                     }
                     shuffle.memory_merge
                 };
-                let steps = &mut fetcher.process.lanes[lane].steps;
-                steps.is_none()
-                    && next()
-                        .map(|merge| *steps = Some(Box::new(merge.steps(&fetcher.job.job))))
-                        .is_some()
+                let (steps, job) = (&mut fetcher.process.lanes[lane].steps, &fetcher.job.job);
+                let merge = steps.is_none().then(next)??;
+                let grain = fetcher.hardware.grain_on(fetcher.node, job, of_run);
+                *steps = Some(Box::new(merge.steps(job, grain)));
+                Some(())
             });
-            if starts == Some(true) {
+            if starts.flatten().is_some() {
                 self.run_lane(id, lane);
             }
         }
@@ -73,10 +74,11 @@ impl Engine<'_> {
             [MEMORY_LANE, FILE_LANE].iter().any(|&lane| process.lanes[lane].steps.is_some());
         if let Some(shuffle) = process.shuffle.take_if(|_| !merging) {
             attempt.record.shuffle_end = Some(now);
-            let (counters, steps) = shuffle.buffer.finish(shuffle.partition.output);
+            let job = &self.jobs[attempt.job].job;
+            let grain = self.hardware.grain_on(attempt.node, job, self.grain);
+            let (counters, steps) = shuffle.buffer.finish(shuffle.partition.output, grain);
             process.counters += &counters;
-            let wrap_up =
-                Step::compute(Phase::WrapUp, self.jobs[attempt.job].job.app.reduce.wrap_up);
+            let wrap_up = Step::compute(Phase::WrapUp, job.app.reduce.wrap_up);
             self.resume_after_fetch(id, Box::new(steps.chain([wrap_up])));
         }
     }

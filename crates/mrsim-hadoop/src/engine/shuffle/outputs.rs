@@ -5,7 +5,7 @@ use std::{cmp::Reverse, sync::Arc};
 
 use mrsim_kernel::random::name_key;
 use mrsim_storage::Extent;
-use mrsim_tasks::{Data, Job, TaskKind};
+use mrsim_tasks::{Data, Grain, Job, TaskKind};
 use mrsim_units::{Bytes, Time};
 
 use super::sampling::Sampling;
@@ -85,7 +85,12 @@ pub(in crate::engine) struct Outputs {
 }
 
 impl Outputs {
-    pub(in crate::engine) fn new(job: &Arc<Job>, maps: &[MapWork], model: &Model) -> Self {
+    pub(in crate::engine) fn new(
+        job: &Arc<Job>,
+        maps: &[MapWork],
+        model: &Model,
+        grain: Grain,
+    ) -> Self {
         let reduces = job.settings.reduces as usize;
         if reduces == 0 {
             return Self::default();
@@ -95,7 +100,7 @@ impl Outputs {
         };
         let (total, payload) =
             maps.iter().map(|map| map.plan(job)).fold((Data::default(), Bytes::ZERO), sums);
-        let sampling = Sampling::new(job, maps.len(), model);
+        let sampling = Sampling::new(job, maps.len(), model, grain);
         let mut draws = model.seed.stream("partitions", [name_key(&job.name), 0]);
         let (offset, mut to) = (draws.uniform(), 0.0);
         let partition = |(number, weight): (usize, f64)| {

@@ -3,16 +3,16 @@
 //! With fewer parcels, a reduce's luck with collisions evens out less. The spread of the shuffle
 //! times grows as one over the square root of their number, and the unluckiest reduce ends the job.
 
-use mrsim_tasks::Job;
+use mrsim_tasks::{Grain, Job};
 use mrsim_units::Bytes;
 
 use crate::{Model, ShuffleMode};
 
 /// So many fetches in a run cost too little to be worth saving.
 const FEW_FETCHES: f64 = 20_000.0;
-/// The least number of fetches on each connection.
+/// The least number of fetches on each connection, at the finest grain.
 const ROUNDS: f64 = 16.0;
-/// Those suffice while the shuffle is up to this share of a reduce's time.
+/// Those suffice while the shuffle is this share of a reduce's time.
 const SMALL_SHARE: f64 = 0.2;
 
 pub(super) struct Sampling {
@@ -21,10 +21,12 @@ pub(super) struct Sampling {
     /// The parcels that each byte of a partition needs, if those under way are to be small beside
     /// the buffer.
     per_byte: f64,
+    /// The parcels that each map should serve. A whole number loads their disks evenly.
+    per_map: f64,
 }
 
 impl Sampling {
-    pub(super) fn new(job: &Job, maps: usize, model: &Model) -> Self {
+    pub(super) fn new(job: &Job, maps: usize, model: &Model, grain: Grain) -> Self {
         let (settings, cluster, maps) = (&job.settings, &model.cluster, maps as f64);
         let (reduces, connections) =
             (f64::from(settings.reduces), f64::from(settings.parallel_fetches));
@@ -45,15 +47,17 @@ impl Sampling {
         let fetching = job.shuffle_codec().ratio / bandwidth;
         let computing = (job.app.reduce.function.per_byte + job.app.map.function.per_byte).0
             / cluster.kinds[0].clock.hertz();
-        let rounds = ROUNDS * (fetching / (fetching + computing) / SMALL_SHARE).max(1.0).powi(2);
-        let per_byte = 2.0 * connections / settings.shuffle_buffer().as_f64().max(1.0);
-        Self { maps, least: affordable.max(rounds * connections), per_byte }
+        let rounds =
+            ROUNDS * (fetching / (fetching + computing) / SMALL_SHARE).powi(2).max(1.0 / grain.0);
+        let per_byte = 2.0 * connections / grain.0 / settings.shuffle_buffer().as_f64().max(1.0);
+        let per_map = (2.0 / grain.0).ceil();
+        Self { maps, least: affordable.max(rounds * connections), per_byte, per_map }
     }
 
     /// For a partition of this size, which is that `share` of all.
     pub(super) fn parcels(&self, size: Bytes, share: f64) -> u32 {
-        let for_every_map_to_serve_two = 2.0 * self.maps * share;
-        self.least.max(self.per_byte * size.as_f64()).max(for_every_map_to_serve_two).min(self.maps)
+        let for_every_map_to_serve = self.per_map * self.maps * share;
+        self.least.max(self.per_byte * size.as_f64()).max(for_every_map_to_serve).min(self.maps)
             as u32
     }
 }
