@@ -19,6 +19,17 @@ pub(crate) struct Place {
     pub job: JobId,
 }
 
+impl Place {
+    pub(crate) fn of(job: &JobRun) -> Self {
+        let priority = Reverse(job.job.settings.priority);
+        Self { priority, submitted: job.record.submit, job: job.id }
+    }
+}
+
+fn include<T: Ord>(set: &mut BTreeSet<T>, item: T, included: bool) {
+    let _ = if included { set.insert(item) } else { set.remove(&item) };
+}
+
 /// A queue's totals, which include its descendants'. Arrays are by [`Supply::index`].
 #[derive(Default)]
 pub(crate) struct QueueBook {
@@ -31,6 +42,8 @@ pub(crate) struct QueueBook {
     pub masters: Room,
     pub wanted: Room,
     pub waiting: [BTreeSet<Place>; 2],
+    /// YARN: the waiting jobs, but of those that are alike in [`Books::newcomers`] only the first.
+    pub contenders: BTreeSet<Place>,
     pub waiting_children: [BTreeSet<QueueId>; 2],
     pub waiting_users: u32,
 }
@@ -81,6 +94,8 @@ pub(crate) struct Books {
     pub(super) vacancies: Tally,
     /// The size of each kind of container that each job wants.
     pub(super) wanted_sizes: Tally,
+    /// The jobs that want an ApplicationMaster and have reserved no node, by account and its size.
+    newcomers: BTreeMap<(usize, Room), BTreeSet<Place>>,
     pub queues: Vec<QueueBook>,
     pub accounts: Vec<Account>,
     /// By job.
@@ -127,6 +142,7 @@ impl Books {
             rooms,
             vacancies,
             wanted_sizes,
+            newcomers: BTreeMap::new(),
             queues,
             accounts,
             account_of,
@@ -204,6 +220,9 @@ impl Books {
                 self.line_up(job, supply.index(), waits(wants));
             }
         }
+        if self.era == Era::Yarn && (before[0] != wants[0] || (before == [0; 3]) != (wants == [0; 3])) {
+            self.enter_contest(job);
+        }
         let account = &mut self.accounts[job.account];
         let user_waited = account.waiting_jobs > 0;
         account.waiting_jobs =
@@ -213,15 +232,23 @@ impl Books {
         new_size
     }
 
+    /// Brings the contenders up to date with what a job wants and has reserved.
+    pub(super) fn enter_contest(&mut self, job: &JobRun) {
+        const MASTER: usize = ContainerKind::Master as usize;
+        let is_new = job.wants[MASTER] > 0 && job.reserved[MASTER].is_empty();
+        let alike = self.newcomers.entry((job.account, job.sizes[MASTER])).or_default();
+        let (place, first_before) = (Place::of(job), alike.first().copied());
+        include(alike, place, is_new);
+        let first = alike.first().copied();
+        self.upwards(job.queue, |book| {
+            first_before.map(|place| book.contenders.remove(&place));
+            include(&mut book.contenders, place, job.wants != [0; 3] && !is_new);
+            book.contenders.extend(first);
+        });
+    }
+
     fn line_up(&mut self, job: &JobRun, supply: usize, waits: bool) {
-        fn include<T: Ord>(set: &mut BTreeSet<T>, item: T, included: bool) {
-            let _ = if included { set.insert(item) } else { set.remove(&item) };
-        }
-        let place = Place {
-            priority: Reverse(job.job.settings.priority),
-            submitted: job.record.submit,
-            job: job.id,
-        };
+        let place = Place::of(job);
         let (mut id, mut child) = (job.queue, None);
         self.upwards(job.queue, |book| {
             include(&mut book.waiting[supply], place, waits);

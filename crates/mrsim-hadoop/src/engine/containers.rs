@@ -246,6 +246,7 @@ impl Engine<'_> {
             self.books.upwards(job.queue, |book| {
                 book.masters = change(book.masters, job.sizes[kind as usize])
             });
+            self.books.enter_contest(job);
         }
     }
 

@@ -32,7 +32,7 @@ use mrsim_units::Time;
 use slotmap::SlotMap;
 
 pub use attempt::AttemptId;
-pub(crate) use books::QueueBook;
+pub(crate) use books::{Place, QueueBook};
 pub(crate) use job::JobRun;
 pub use run::{Progress, Run};
 

@@ -144,7 +144,7 @@ impl Scheduler for Fair {
                     (true, held / queue.spec().weight)
                 }
             };
-            by_queue(view.queue(QueueId::ROOT), supply, &rank, &mut |queue| {
+            by_queue(view.queue(QueueId::ROOT), supply, offer.node, &rank, &mut |queue| {
                 let jobs = queue.waiting_in_order(supply, JobOrder::Fair);
                 Verdict::first(jobs.map(|job| self.try_job(view, job, supply, offer.node)))
             })

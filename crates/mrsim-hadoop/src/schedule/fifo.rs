@@ -1,8 +1,10 @@
 //! First in, first out.
 
 use mrsim_tasks::{Era, TaskKind};
+use smallvec::SmallVec;
 
-use super::{Decision, Offer, QueueId, Scheduler, Supply, Verdict, View};
+use super::{Decision, JobView, Offer, QueueId, QueueView, Scheduler, Supply, Verdict, View};
+use crate::NodeId;
 
 /// Jobs by priority and then by submission. Nothing waits for locality.
 ///
@@ -19,18 +21,36 @@ impl Scheduler for Fifo {
             {
                 return Verdict::NotHere;
             }
-            Verdict::first(view.waiting(supply).flat_map(|job| {
-                let kinds = job
-                    .requests()
-                    .filter(move |&kind| supply.serves(kind) && !job.is_surplus_master(kind));
-                let launch = move |kind| Verdict::Decided(Decision::Launch(job.id(), kind));
-                kinds.map(move |kind| {
-                    job.refusal(kind, offer.node).map_or(launch(kind), Verdict::from)
-                })
-            }))
+            earliest(view, view.queue(QueueId::ROOT), supply, offer.node)
         };
         Verdict::first(Supply::of(view.era()).iter().map(serve)).into()
     }
+}
+
+/// The first job in a queue's line that the node suits.
+fn earliest(view: &View, queue: QueueView, supply: Supply, node: NodeId) -> Verdict {
+    if let Some(refusal) = queue.slot_refusal(supply, node) {
+        return refusal.into();
+    }
+    let is_full = |job: JobView| job.queue().slot_refusal(supply, node).is_some();
+    if !queue.is_leaf() && queue.waiting(supply).next().is_some_and(is_full) {
+        // Thousands of a full queue's jobs may head the line, so ask each queue for its first.
+        let mut verdicts: SmallVec<[_; 8]> = queue
+            .waiting_children(supply)
+            .map(|child| earliest(view, child, supply, node))
+            .collect();
+        verdicts.sort_by_key(|verdict| match verdict {
+            Verdict::Decided(Decision::Launch(job, _)) => Some(view.job(*job).place_in_line()),
+            _ => None,
+        });
+        return Verdict::first(verdicts.into_iter());
+    }
+    Verdict::first(queue.contenders(supply).flat_map(|job| {
+        let kinds =
+            job.requests().filter(move |&kind| supply.serves(kind) && !job.is_surplus_master(kind));
+        let launch = move |kind| Verdict::Decided(Decision::Launch(job.id(), kind));
+        kinds.map(move |kind| job.refusal(kind, node).map_or(launch(kind), Verdict::from))
+    }))
 }
 
 /// Whether a classic heartbeat may grant one more slot: maps come first, up to one that is remote,

@@ -170,14 +170,18 @@ impl From<Verdict> for Decision {
 fn by_queue<'a>(
     queue: QueueView<'a>,
     supply: Supply,
+    node: NodeId,
     rank: &impl Fn(QueueView) -> (bool, f64),
     leaf: &mut impl FnMut(QueueView<'a>) -> Verdict,
 ) -> Verdict {
+    if let Some(refusal) = queue.slot_refusal(supply, node) {
+        return refusal.into();
+    }
     if queue.is_leaf() {
         return leaf(queue);
     }
     let children = queue.waiting_children(supply).map(|child| (rank(child), child));
-    Verdict::first(ascending(children).map(|child| by_queue(child, supply, rank, leaf)))
+    Verdict::first(ascending(children).map(|child| by_queue(child, supply, node, rank, leaf)))
 }
 
 /// Items by rank, with ties in their given order. The first is usually all that is needed, so each

@@ -7,7 +7,7 @@ use mrsim_tasks::{Era, Job, TaskKind};
 use mrsim_units::{Duration, Time};
 
 use super::{AttemptId, ContainerKind, JobOrder, Queue, QueueId, Room, Supply, ascending};
-use crate::engine::{Engine, JobRun, QueueBook};
+use crate::engine::{Engine, JobRun, Place, QueueBook};
 use crate::{JobId, NodeId, RackId};
 
 /// Why a job cannot have a container on a node.
@@ -206,7 +206,33 @@ impl<'a> QueueView<'a> {
         self.book().waiting[supply.index()].iter().map(move |place| self.view.job(place.job))
     }
 
-    /// The same in the queue's own order, which is `default` if it has none.
+    /// The same, less those that need not be tried: of a user's jobs that wait for the same size
+    /// of ApplicationMaster in one queue, a node that suits any suits the first.
+    pub fn contenders(self, supply: Supply) -> impl Iterator<Item = JobView<'a>> {
+        let places = match self.view.era() {
+            Era::Classic => &self.book().waiting[supply.index()],
+            Era::Yarn => &self.book().contenders,
+        };
+        places.iter().map(move |place| self.view.job(place.job))
+    }
+
+    /// Classic: why none of its jobs can have a slot on a node, whatever their tasks.
+    pub(super) fn slot_refusal(self, supply: Supply, node: NodeId) -> Option<Refusal> {
+        let slot = match supply {
+            Supply::MapSlots => Room::slots(1, 0),
+            Supply::ReduceSlots => Room::slots(0, 1),
+            Supply::Containers => return None,
+        };
+        if self.book().waiting[supply.index()].is_empty() {
+            Some(Refusal::NotWanted)
+        } else if self.view.0.books.room_under_maximum(self.id).is_some_and(|it| !it.holds(slot)) {
+            Some(Refusal::QueueFull)
+        } else {
+            (!self.view.free(node).holds(slot)).then_some(Refusal::NoRoomYet)
+        }
+    }
+
+    /// Its contenders in the queue's own order, which is `default` if it has none.
     pub(super) fn waiting_in_order(
         self,
         supply: Supply,
@@ -224,12 +250,12 @@ impl<'a> QueueView<'a> {
         let usage = move |job: JobView| {
             self.view.share(job.held(), supply) / f64::from(1 << (2 + steps(job)))
         };
-        let by_usage =
-            fair.then(|| ascending(self.waiting(supply).map(move |job| (usage(job), job))));
-        by_usage
-            .into_iter()
-            .flatten()
-            .chain((!fair).then(|| self.waiting(supply)).into_iter().flatten())
+        // Those that hold nothing come first, and usually no other need be ranked.
+        let ranked = move || self.contenders(supply).map(move |job| (usage(job), job));
+        let holders = move || ascending(ranked().filter(|&(usage, _)| usage > 0.0));
+        self.contenders(supply)
+            .filter(move |&job| !fair || usage(job) == 0.0)
+            .chain(fair.then(|| std::iter::once_with(holders).flatten()).into_iter().flatten())
     }
 }
 
@@ -279,6 +305,11 @@ impl<'a> JobView<'a> {
     /// When it was submitted.
     pub fn submitted(self) -> Time {
         self.run.record.submit
+    }
+
+    /// By priority, and then by submission.
+    pub(super) fn place_in_line(self) -> impl Ord {
+        Place::of(self.run)
     }
 
     /// When it should be done.
