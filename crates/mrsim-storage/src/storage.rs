@@ -11,6 +11,9 @@ use mrsim_units::Bytes;
 
 use crate::{Access, Disk, DiskModel};
 
+/// The share of the dirty limit that is too little to be worth a flush, over all disks.
+const LINGERING: f64 = 1.0 / 32.0;
+
 /// The memory that a machine spares for file data.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct PageCache {
@@ -135,12 +138,13 @@ impl Storage {
         Extent { from, to: self.passed }
     }
 
-    /// Goes on with what has become dirty during a disk's last flush, if anything.
+    /// Goes on with what has become dirty during a disk's last flush, unless that is little.
     #[inline]
     pub fn flush<E>(&mut self, disk: usize, sim: &mut Simulation<E>, flushed: E) {
+        let lingering = self.cache.dirty_limit * (LINGERING / self.drives.len() as f64);
         let drive = &mut self.drives[disk];
-        let size = std::mem::take(&mut drive.backlog);
-        drive.flush = (size > Bytes::ZERO).then(|| {
+        drive.flush = (drive.backlog > lingering).then(|| {
+            let size = std::mem::take(&mut drive.backlog);
             let mut activity = Activity::new(size.as_f64());
             // A system gathers small writes before it flushes them, so they cost no seek each.
             drive.disk.serve(Access::write(size.max(self.cache.dirty_limit)), 1.0, &mut activity);

@@ -23,6 +23,7 @@ pub struct MapPlan {
     records_per_spill: u64,
     /// How many spills one round of steps stands for.
     spills_per_round: u64,
+    grain: Grain,
 }
 
 /// A record's key and value each follow their length, as a variable-length integer. Keys are
@@ -50,15 +51,18 @@ impl MapPlan {
             weight,
             records_per_spill,
             spills_per_round: 1,
+            grain: Grain::BLOCK,
         }
     }
 
-    /// Has each round of steps stand for as many spills as make a block. The work stays the same,
-    /// but comes in fewer and larger steps.
+    /// Has each round of steps stand for as many spills as make a block, and its merges move a
+    /// `grain` at a time. That is asked for only if a merge is larger than a block.
     #[must_use]
-    pub fn coarse(self) -> Self {
+    pub fn coarse(self, grain: impl FnOnce() -> Grain) -> Self {
+        let grain =
+            if self.emitted > self.job.settings.piece_size() { grain() } else { Grain::BLOCK };
         let rounds = self.input.max(self.emitted).pieces(self.job.settings.piece_size()).max(1);
-        Self { spills_per_round: self.spills().div_ceil(rounds).max(1), ..self }
+        Self { spills_per_round: self.spills().div_ceil(rounds).max(1), grain, ..self }
     }
 
     /// How many times it empties its buffer. A map without reduces has no buffer.
@@ -104,7 +108,7 @@ impl MapPlan {
 
     /// Its steps, from the first read on. Starting and wrapping up are left to the caller.
     pub fn steps(self) -> Box<dyn Iterator<Item = Step> + Send> {
-        let job = Arc::clone(&self.job);
+        let (job, grain) = (Arc::clone(&self.job), self.grain);
         let (piece, overlap) = (job.settings.piece_size(), job.settings.overlap);
         if self.spills() == 0 {
             let codec = job.output_codec();
@@ -120,7 +124,7 @@ impl MapPlan {
             return Box::new(pipeline.steps(job.settings.block_size, overlap));
         }
         let merges =
-            self.merges().flat_map(move |merge| merge.steps(&job, job.app.map.merge, Grain::BLOCK));
+            self.merges().flat_map(move |merge| merge.steps(&job, job.app.map.merge, grain));
         let rounds =
             (0..self.spills()).step_by(self.spills_per_round as usize).flat_map(move |first| {
                 let (fill, empty) =

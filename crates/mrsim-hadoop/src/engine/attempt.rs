@@ -172,7 +172,10 @@ impl Engine<'_> {
                     && healthy
                     && job.job.settings.overlap
                     && !self.model.exact;
-                let plan = if coarse { work.plan(&job.job).coarse() } else { work.plan(&job.job) };
+                let (plan, grain) = (work.plan(&job.job), || {
+                    self.hardware.grain_on(attempt.node, &job.job, self.grain)
+                });
+                let plan = if coarse { plan.coarse(grain) } else { plan };
                 (counters, split) = (plan.counters(), Some(work.split));
                 boxed(
                     startup

@@ -220,7 +220,9 @@ impl Books {
                 self.line_up(job, supply.index(), waits(wants));
             }
         }
-        if self.era == Era::Yarn && (before[0] != wants[0] || (before == [0; 3]) != (wants == [0; 3])) {
+        if self.era == Era::Yarn
+            && (before[0] != wants[0] || (before == [0; 3]) != (wants == [0; 3]))
+        {
             self.enter_contest(job);
         }
         let account = &mut self.accounts[job.account];

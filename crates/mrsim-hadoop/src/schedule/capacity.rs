@@ -155,7 +155,8 @@ impl Scheduler for Capacity {
             };
             by_queue(view.queue(QueueId::ROOT), supply, offer.node, &usage, &mut |queue| {
                 let jobs = queue.waiting_in_order(supply, JobOrder::Fifo);
-                let mut verdicts = jobs.map(|job| self.try_job(view, job, supply, offer)).peekable();
+                let mut verdicts =
+                    jobs.map(|job| self.try_job(view, job, supply, offer)).peekable();
                 // Slots are all alike, so a user's limit holds for all that user's jobs.
                 let alike = view.era() == Era::Classic && queue.waiting_users() == 1;
                 verdicts
