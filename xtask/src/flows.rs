@@ -10,6 +10,9 @@ use anyhow::{Context, Result, ensure};
 use crate::process::{measure, run, scratch};
 use crate::scorecard::Scorecard;
 
+/// How long SimGrid runs on a case that it would take minutes to finish.
+const PATIENCE_SECONDS: &str = "30";
+
 pub(crate) struct Peer {
     simgrid: PathBuf,
     flows: PathBuf,
@@ -54,6 +57,17 @@ impl Peer {
             "flows are missing"
         );
         Ok(Comparison { case: fs::read_to_string(case)?, simgrid, fast, exact })
+    }
+
+    /// Our flows a second over SimGrid's, which is stopped early. Ours include reading the case.
+    pub(crate) fn outpace(&self, name: &str) -> Result<f64> {
+        let case = self.write_case(name)?;
+        let output = Command::new(&self.simgrid).arg(&case).arg(PATIENCE_SECONDS).output()?;
+        let costs = String::from_utf8(output.stderr)?;
+        let theirs = costs.split_whitespace().find_map(|word| word.strip_prefix("flows_per_s="));
+        let theirs: f64 = theirs.with_context(|| format!("SimGrid said: {costs}"))?.parse()?;
+        let ours = replay(&self.flows, &case, None)?;
+        Ok((ours.ends.len() - 1) as f64 / ours.cpu_seconds / theirs)
     }
 
     fn write_case(&self, name: &str) -> Result<PathBuf> {

@@ -30,7 +30,11 @@ pub(crate) fn build_mrsim() -> Result<PathBuf> {
 
 /// Builds the `flows` example, and returns its path.
 pub(crate) fn build_flows() -> Result<PathBuf> {
-    build(&["-p", "mrsim-network", "--example", "flows"], "examples/flows")
+    build_example("mrsim-network", "flows")
+}
+
+pub(crate) fn build_example(package: &str, name: &str) -> Result<PathBuf> {
+    build(&["-p", package, "--example", name], &format!("examples/{name}"))
 }
 
 fn build(what: &[&str], program: &str) -> Result<PathBuf> {

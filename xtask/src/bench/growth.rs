@@ -3,24 +3,21 @@
 use anyhow::Result;
 
 use super::Runner;
-use crate::process::scratch;
 use crate::scorecard::Scorecard;
 
-const CLUSTER: &str =
-    "network = { rack_size = 20, oversubscription = 4 }\nnodes.worker.disks.main.count = 4\n";
 const SMALL_JOBS: &str =
     "nodes.worker.count = 100\ntemplates.job = { input = '2 GB', reduces = 2 }\n";
 
 /// A scenario for a factor of 1 or 10.
 type Growing = fn(u32) -> String;
 
-fn sort(nodes: u32, gigabytes: u32, reduces: u32) -> String {
+pub(super) fn sort(nodes: u32, gigabytes: u32, reduces: u32) -> String {
     format!(
         "nodes.worker.count = {nodes}\njobs.sort = {{ input = '{gigabytes} GB', reduces = {reduces} }}\n"
     )
 }
 
-fn arrivals(count: u32, every: &str) -> String {
+pub(super) fn arrivals(count: u32, every: &str) -> String {
     format!("{SMALL_JOBS}arrivals.all = {{ every = '{every}', count = {count}, mix.job = 1 }}\n")
 }
 
@@ -54,15 +51,6 @@ const WAYS: [(&str, Growing); 8] = [
 ];
 
 pub(super) fn run(runner: &Runner, card: &mut Scorecard) -> Result<()> {
-    let path = scratch()?.join("growth.toml");
-    for (way, scenario) in WAYS {
-        let cost = |factor| {
-            std::fs::write(&path, format!("{CLUSTER}{}", scenario(factor)))?;
-            runner.cost(&path, "")
-        };
-        let (small, large, name) = (cost(1)?, cost(10)?, format!("ten times the {way}"));
-        card.at_most(&name, "CPU", large.cpu_seconds / small.cpu_seconds, 15.0, "×");
-        card.at_most(&name, "peak memory", large.peak_mib / small.peak_mib, 12.0, "×");
-    }
-    Ok(())
+    WAYS.into_iter()
+        .try_for_each(|(way, scenario)| runner.grow_scenario(way, "run FILE", card, scenario))
 }

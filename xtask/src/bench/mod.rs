@@ -1,18 +1,24 @@
 //! Speed, as ratios of whole-process CPU time within one run.
 
+mod corners;
 mod growth;
+mod inputs;
+mod runner;
 
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use crate::flows::Peer;
-use crate::process::{Usage, build_flows, build_mrsim, measure, scratch};
+use crate::process::{build_flows, build_mrsim};
 use crate::scorecard::Scorecard;
+use runner::Runner;
 
 /// SimGrid's time on this case is the yardstick, Y.
 const YARDSTICK: &str = "shuffle 200";
+
+/// SimGrid would take ten minutes on this one.
+const LARGEST_SHUFFLE: &str = "shuffle 1000";
 
 /// Each case, whether SimGrid's lazy mode is the better one, and the default and exact targets.
 const FLOW_CASES: [(&str, bool, f64, f64); 5] = [
@@ -45,7 +51,7 @@ const SCENARIOS: [ScenarioCase; 13] = [
 
 #[derive(clap::Args)]
 pub(crate) struct Bench {
-    /// Only the cases whose names contain this
+    /// Only the cases whose names contain this; also "growth" or "corners"
     #[arg(default_value = "")]
     only: String,
     /// The seed of the flow cases and of the scenarios
@@ -84,10 +90,18 @@ impl Bench {
             comparison.score_accuracy(name, &mut card)?;
         }
 
+        if LARGEST_SHUFFLE.contains(&self.only) {
+            let ratio = peer.outpace(LARGEST_SHUFFLE)?;
+            card.at_least(LARGEST_SHUFFLE, "flows a second over SimGrid's", ratio, 300.0, "×");
+        }
+
         let runner = Runner { mrsim, seed: self.seed };
         self.scenarios(&runner, yardstick, &mut card)?;
         if "growth".contains(&self.only) {
             growth::run(&runner, &mut card)?;
+        }
+        if "corners".contains(&self.only) {
+            corners::run(&runner, &mut card)?;
         }
         println!("Y = {yardstick:.2} s");
         Ok(card.finish())
@@ -105,7 +119,7 @@ impl Bench {
                 println!("{file} is not in {}, so {name} is left out.", self.scenarios.display());
                 continue;
             };
-            let usage = runner.cost(&path, options)?;
+            let usage = runner.cost(&format!("run FILE {options}"), &path)?;
             match most_y {
                 Some(most) => card.at_most(name, "CPU", usage.cpu_seconds / yardstick, most, " Y"),
                 None => {
@@ -118,21 +132,5 @@ impl Bench {
             plain_day = if name == "facebook-2009" { usage.cpu_seconds } else { plain_day };
         }
         Ok(())
-    }
-}
-
-struct Runner {
-    mrsim: PathBuf,
-    seed: u64,
-}
-
-impl Runner {
-    /// The cost of `mrsim run`, in which every job must succeed.
-    fn cost(&self, scenario: &Path, options: &str) -> Result<Usage> {
-        let options = format!("--seed {} {options}", self.seed);
-        let start = [self.mrsim.as_os_str(), "run".as_ref(), scenario.as_os_str()];
-        let words: Vec<_> =
-            start.into_iter().chain(options.split_whitespace().map(OsStr::new)).collect();
-        measure(&words, &scratch()?.join("result.txt"))
     }
 }
