@@ -1,6 +1,6 @@
 //! Lists of a cluster's machines: rack tables, Rumen topologies and SLS node files.
 
-use std::path::Path;
+use std::{net::IpAddr, path::Path};
 
 use indexmap::IndexMap;
 use mrsim_units::Bytes;
@@ -91,40 +91,50 @@ impl Group {
     }
 }
 
-/// Rows of a host and its rack, or of an address, a host and its rack.
+fn cells(line: &str) -> Vec<&str> {
+    let is_separator = |it: char| it.is_whitespace() || ",;=|\"'".contains(it);
+    let content = line.split('#').next().unwrap_or_default();
+    content.split(is_separator).filter(|cell| !cell.is_empty()).collect()
+}
+
+/// Rows of a rack and a host, an address or both.
 fn table(text: &str, file: &Path) -> Result<Vec<Node>, FileError> {
-    fn cells(line: &str) -> Vec<&str> {
-        let is_separator = |it: char| it.is_whitespace() || ",;=|\"'".contains(it);
-        let content = line.split('#').next().unwrap_or_default();
-        content.split(is_separator).filter(|cell| !cell.is_empty()).collect()
-    }
-    let ends_in_path =
-        |line: &str| matches!(cells(line)[..], [_, .., rack] if rack.starts_with('/'));
+    let path_in = |row: &[&str]| row.iter().position(|cell| cell.starts_with('/'));
     // Some scripts add the leading slash themselves. Otherwise it tells rows from titles.
-    let has_paths = text.lines().any(ends_in_path);
-    let mut nodes = Vec::new();
-    for (number, line) in (1..).zip(text.lines()) {
-        let row = cells(line);
-        let is_title = if has_paths {
-            !row.iter().any(|cell| cell.starts_with('/'))
-        } else {
-            row.iter().any(|cell| cell.eq_ignore_ascii_case("rack"))
-        };
-        let has_rack = !has_paths || ends_in_path(line);
-        match row[..] {
-            [] => {}
-            _ if nodes.is_empty() && is_title => {}
-            [host, rack] if has_rack => nodes.push(Node::new(host, rack)),
-            [first, second, rack] if has_rack => {
-                let is_swapped = second.parse::<std::net::IpAddr>().is_ok();
-                let (address, host) = if is_swapped { (second, first) } else { (first, second) };
-                nodes.push(Node { address: Some(address.to_owned()), ..Node::new(host, rack) });
-            }
-            _ => {
-                let problem = "is not a row of a rack table; write a host, or an address and a host, then a rack such as /rack1";
-                return Err(Place::line(file, number).error(problem));
-            }
+    let has_paths = text.lines().any(|line| path_in(&cells(line)).is_some());
+    let (mut header, mut nodes) = (None, Vec::new());
+    for (number, row) in (1..).zip(text.lines().map(cells)) {
+        let heading = row.iter().position(|cell| cell.eq_ignore_ascii_case("rack"));
+        let is_title = if has_paths { path_in(&row).is_none() } else { heading.is_some() };
+        if nodes.is_empty() && is_title {
+            header = heading.map(|column| (column, row.len()));
+        } else if row.first().is_some_and(|cell| !text::is_total(cell)) {
+            let headed = header.filter(|&(column, width)| column == 0 || width == row.len());
+            let column = headed.map_or(row.len() - 1, |(column, _)| column);
+            let rack = if has_paths { path_in(&row) } else { Some(column) };
+            let problem = "is not a row of a rack table; write a host, or an IP address and a host, then a rack such as /rack1";
+            let node = rack.and_then(|rack| machine(&row, rack));
+            nodes.push(node.ok_or_else(|| Place::line(file, number).error(problem))?);
         }
     }
     Ok(nodes)
+}
+
+/// What follows both the rack and the machine is a remark.
+fn machine(row: &[&str], rack: usize) -> Option<Node> {
+    let is_address = |cell: &str| cell.parse::<IpAddr>().is_ok();
+    // A row's number or a host's long name is no second machine.
+    let yields_to = |cell: &str, host: &str| {
+        is_address(cell) || cell.parse::<u32>().is_ok() || cell.starts_with(&format!("{host}."))
+    };
+    let (host, other) = match (&row[..rack], &row[rack + 1..]) {
+        (&[other, host], _) | (&[], &[other, host, ..]) if yields_to(other, host) => (host, other),
+        (&[host, other], _) | (&[], &[host, other, ..]) if yields_to(other, host) => (host, other),
+        (&[host], _) | (&[], &[host, ..]) => (host, ""),
+        _ => return None,
+    };
+    Some(Node {
+        address: is_address(other).then(|| other.to_owned()),
+        ..Node::new(host, row[rack])
+    })
 }

@@ -64,3 +64,9 @@ pub(crate) fn read_lossy(path: &Path, limit: Bytes) -> Result<String, FileError>
     let bytes = read_bytes(path, limit).map_err(|error| Place::file(path).error(error))?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
+
+/// Whether a row's first cell marks the sum that a spreadsheet puts under a table.
+pub(crate) fn is_total(cell: &str) -> bool {
+    let label = cell.trim_end_matches(':');
+    ["total", "totals", "grand total", "sum"].iter().any(|word| label.eq_ignore_ascii_case(word))
+}

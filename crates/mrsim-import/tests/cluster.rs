@@ -84,6 +84,10 @@ fn tables_topologies_and_node_files_list_the_same_machines() {
         "10.0.0.1 a r1\rb 10.0.0.2 r2",
         r#"{"name":"<root>","children":[{"name":"r1","children":[{"name":"a"}]},{"name":"r2","children":[{"name":"b","children":null}]}]}"#,
         r#"{"rack":"r1","nodes":[{"node":"a","memory-mb":2048},{}]} {"rack":"r2","nodes":[{"node":"b"}]}"#,
+        "rack,host\n/r1,a\n/r2,b\n",
+        "Rack,Host,Remark\nr1,a,new disks\nr2,b\nTotal,2\n",
+        "host,rack,remark\na,/r1,new disks\nb,/r2,\n",
+        "1 a /r1\nb.lan b /r2\n",
     ];
     for content in variants(table).into_iter().chain(others.map(Vec::from)) {
         let found: Vec<_> =
@@ -92,6 +96,7 @@ fn tables_topologies_and_node_files_list_the_same_machines() {
     }
     assert_eq!(read(others[3].as_bytes()).unwrap()[0].memory, Some(Bytes::gib(2)));
     assert_eq!(read(b"a /r1\n\nb\n").unwrap_err().place.line, Some(3));
+    assert_eq!(read(b"a west /r1\nb west /r2\n").unwrap_err().place.line, Some(1));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use super::cluster::Hosts;
 use super::reduces::{BY_TRACE, settle_reduces};
 use super::{Builder, set};
 use crate::Error;
-use crate::format::{JobTable, TraceFormat, TraceTable};
+use crate::format::{JobTable, MOST_JOBS, TraceFormat, TraceTable};
 use crate::source::At;
 
 const MOST_TRACE_TEXT: Bytes = Bytes::mib(256);
@@ -45,10 +45,11 @@ impl Builder<'_> {
         if format.is_none() && text.trim_start().starts_with('{') {
             return self.add_replay(name, trace, &path, model, hosts);
         }
-        let mut rows = swim::parse(&text).map_err(|error| {
-            Error::from_place(error.problem, format!("{}:{}", path.display(), error.line))
-        })?;
-        rows.truncate(trace.most_jobs());
+        // One more than the limit shows that the trace is over it.
+        let rows =
+            swim::parse(&text, trace.most_jobs().min(MOST_JOBS as usize + 1)).map_err(|error| {
+                Error::from_place(error.problem, format!("{}:{}", path.display(), error.line))
+            })?;
         self.check_room_for(&at, rows.len(), model)?;
 
         let mut rule = swim::Rule::default();
