@@ -23,7 +23,6 @@ mod capacity;
 mod fair;
 mod fifo;
 mod preemption;
-mod queue;
 mod room;
 mod view;
 
@@ -32,7 +31,7 @@ use mrsim_units::Time;
 pub use capacity::Capacity;
 pub use fair::Fair;
 pub use fifo::Fifo;
-pub use queue::{JobOrder, Queue, QueueId};
+pub use mrsim_tasks::{JobOrder, Queue, QueueId};
 pub use room::{ContainerKind, Room, Supply};
 pub use view::{JobView, QueueView, Refusal, RunningTask, View};
 

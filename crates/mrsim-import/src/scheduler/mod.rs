@@ -6,6 +6,8 @@ mod fair;
 
 use std::{collections::BTreeSet, path::Path};
 
+pub use mrsim_tasks::{JobOrder, Queue, QueueId};
+
 use self::amount::Amount;
 pub use self::amount::ClusterSize;
 use crate::conf::{Configuration, Properties};
@@ -34,40 +36,6 @@ impl Kind {
             Self::Capacity => "capacity",
         }
     }
-}
-
-/// How the jobs of one queue share it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum JobOrder {
-    /// By priority, then by submission.
-    Fifo,
-    /// The job that holds least goes first.
-    Fair,
-}
-
-/// A share of the cluster, with the simulator's fields. All shares are fractions of 1.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Queue {
-    /// Its path below the root, such as `etl.nightly`; or `root`.
-    pub name: String,
-    /// The index of the queue that holds it; none for the root.
-    pub parent: Option<usize>,
-    /// The most of its parent's maximum that it may hold.
-    pub max: f64,
-    /// Capacity: the share of its parent that it is guaranteed.
-    pub capacity: Option<f64>,
-    /// Capacity: how many times the queue's guarantee one user may hold.
-    pub user_limit_factor: f64,
-    /// Capacity: the share of the queue that each user may hold, however many others wait.
-    pub min_user_share: f64,
-    /// Fair: its weight among its siblings.
-    pub weight: f64,
-    /// Fair: the share of the cluster that it gets before weights count.
-    pub min_share: f64,
-    /// The share of it that ApplicationMasters may hold; the scheduler's default if unset.
-    pub master_share: Option<f64>,
-    /// How its jobs share it; the scheduler's default if unset.
-    pub order: Option<JobOrder>,
 }
 
 /// A queue, and those of its shares that depend on the size of the cluster.
@@ -116,7 +84,8 @@ impl Scheduler {
         // Each queue's maximum and guarantee so far, as shares of the whole cluster.
         let mut wholes = Vec::<(f64, f64)>::new();
         let resolve = |entry: &Entry| {
-            let (most, guaranteed) = entry.queue.parent.map_or((1.0, 1.0), |parent| wholes[parent]);
+            let (most, guaranteed) =
+                entry.queue.parent.map_or((1.0, 1.0), |parent| wholes[parent.index()]);
             let max = entry.max.map_or(1.0, |max| max.share(cluster, most));
             let capacity = entry.capacity.map(|capacity| capacity.share(cluster, guaranteed));
             let min_share = entry.min.map_or(0.0, |min| min.share(cluster, 1.0));
@@ -138,7 +107,8 @@ impl Scheduler {
 
     /// The paths of the queues that take jobs.
     pub fn leaves(&self) -> impl Iterator<Item = &str> {
-        let parents: BTreeSet<_> = self.entries.iter().filter_map(|it| it.queue.parent).collect();
+        let parents: BTreeSet<_> =
+            self.entries.iter().filter_map(|it| Some(it.queue.parent?.index())).collect();
         let leaves =
             self.entries.iter().enumerate().filter(move |(index, _)| !parents.contains(index));
         leaves.map(|(_, entry)| entry.queue.name.as_str())
@@ -169,26 +139,14 @@ impl Scheduler {
             );
             return Err(place.clone().error(problem));
         }
-        let known = self
-            .entries
-            .iter()
-            .rposition(|it| it.queue.parent == Some(parent) && it.queue.name == path);
+        let known = self.entries.iter().rposition(|it| {
+            it.queue.parent == Some(QueueId(parent as u32)) && it.queue.name == path
+        });
         Ok(known.unwrap_or_else(|| self.push(path, Some(parent))))
     }
 
     fn push(&mut self, name: String, parent: Option<usize>) -> usize {
-        let queue = Queue {
-            name,
-            parent,
-            max: 1.0,
-            capacity: None,
-            user_limit_factor: 1.0,
-            min_user_share: 1.0,
-            weight: 1.0,
-            min_share: 0.0,
-            master_share: None,
-            order: None,
-        };
+        let queue = Queue::new(name, parent.map(|parent| QueueId(parent as u32)));
         self.entries.push(Entry { queue, max: None, capacity: None, min: None });
         self.entries.len() - 1
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use indexmap::IndexSet;
 use mrsim_hadoop::Cluster;
 use mrsim_hadoop::history::Sides;
-use mrsim_hadoop::schedule::{JobOrder, Queue, QueueId, Room};
+use mrsim_hadoop::schedule::{Queue, Room};
 use mrsim_import::scheduler::{self, ClusterSize, Scheduler};
 use mrsim_import::{conf, nodes};
 use mrsim_tasks::Settings;
@@ -100,25 +100,6 @@ impl Site {
         let Some(scheduler) = &self.scheduler else { return Vec::new() };
         let room = cluster.ids().fold(Room::NONE, |room, node| room + cluster.room_of(node));
         let slots = Sides::from_fn(|kind| room.slots_for(kind));
-        let queue = |queue: scheduler::Queue| Queue {
-            name: queue.name,
-            parent: queue.parent.map(|parent| QueueId(parent as u32)),
-            max: queue.max,
-            capacity: queue.capacity,
-            user_limit_factor: queue.user_limit_factor,
-            min_user_share: queue.min_user_share,
-            weight: queue.weight,
-            min_share: queue.min_share,
-            master_share: queue.master_share,
-            order: queue.order.map(|order| match order {
-                scheduler::JobOrder::Fifo => JobOrder::Fifo,
-                scheduler::JobOrder::Fair => JobOrder::Fair,
-            }),
-        };
-        scheduler
-            .queues(ClusterSize { memory: room.memory(), slots })
-            .into_iter()
-            .map(queue)
-            .collect()
+        scheduler.queues(ClusterSize { memory: room.memory(), slots })
     }
 }

@@ -1,13 +1,13 @@
 //! Queues, which the Fair scheduler calls pools.
 
-/// An index into [`Model::queues`](crate::Model::queues).
+/// An index into a list of queues that starts with the root.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct QueueId(pub u32);
 
 impl QueueId {
     /// The queue that holds all others.
     pub const ROOT: Self = Self(0);
-    /// The one queue of a new [`Model`](crate::Model).
+    /// The one queue of a cluster that sets up none.
     pub const DEFAULT: Self = Self(1);
 
     /// The number, for indexing.
