@@ -200,7 +200,7 @@ pub fn write_json(
     name: Option<&str>,
     estimate: &WorkloadEstimate,
     bill: Option<&Bill>,
-    mut out: impl Write,
+    out: impl Write,
 ) -> io::Result<()> {
     let profiles = estimate.profiles.iter().map(|(name, profile)| {
         (
@@ -217,6 +217,5 @@ pub fn write_json(
         "cost": cost(bill, estimate.makespan()).value,
         "left_out": estimate.left_out,
     });
-    serde_json::to_writer_pretty(&mut out, &object)?;
-    writeln!(out)
+    crate::json::write_versioned(&object, out)
 }

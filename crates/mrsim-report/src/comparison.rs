@@ -57,7 +57,7 @@ pub(crate) fn in_full(job: &Comparison) -> Vec<Vec<String>> {
 ///
 /// # Errors
 /// If `out` does.
-pub fn write_comparison(jobs: &[Comparison], mut out: impl Write) -> io::Result<()> {
+pub fn write_comparison(jobs: &[Comparison], out: impl Write) -> io::Result<()> {
     let job = |job: &Comparison| {
         let mut object = json!({"name": job.name, "id": job.id});
         for (measure, _, key) in SHOWN {
@@ -69,9 +69,5 @@ pub fn write_comparison(jobs: &[Comparison], mut out: impl Write) -> io::Result<
         }
         object
     };
-    serde_json::to_writer_pretty(
-        &mut out,
-        &json!({"jobs": jobs.iter().map(job).collect::<Value>()}),
-    )?;
-    writeln!(out)
+    crate::json::write_versioned(&json!({"jobs": jobs.iter().map(job).collect::<Value>()}), out)
 }

@@ -195,11 +195,10 @@ fn point_json(grid: &Grid, point: &Point) -> Value {
     })
 }
 
-fn write_object(grid: &Grid, mut object: Value, mut out: impl Write) -> io::Result<()> {
+fn write_object(grid: &Grid, mut object: Value, out: impl Write) -> io::Result<()> {
     (object["confidence"], object["cost_unit"]) =
         (json!(grid.confidence), json!(format!("{:?}", grid.cost_unit).to_lowercase()));
-    serde_json::to_writer_pretty(&mut out, &object)?;
-    writeln!(out)
+    crate::json::write_versioned(&object, out)
 }
 
 /// Writes a sweep as one object.

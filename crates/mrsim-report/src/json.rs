@@ -21,7 +21,7 @@ pub fn write_json(
     name: Option<&str>,
     history: &History,
     asides: &[Aside],
-    mut out: impl Write,
+    out: impl Write,
 ) -> io::Result<()> {
     let queue = |(name, stats): (&str, GroupStats)| (name.to_owned(), group(&stats));
     let size = |(most, stats): (u64, GroupStats)| (format!("up_to_{most}_maps"), group(&stats));
@@ -49,7 +49,21 @@ pub fn write_json(
         asides: asides.iter().map(|aside| (aside.key, &aside.value)).collect(),
         cluster: history.telemetry.as_ref().map(|telemetry| cluster(telemetry, history.makespan())),
     };
-    serde_json::to_writer_pretty(&mut out, &run)?;
+    write_versioned(&run, out)
+}
+
+/// It rises when a key of a result goes or changes its meaning, but not when one is added.
+const FORMAT_VERSION: u32 = 1;
+
+/// Writes any command's result, with the version of its format as the first key.
+pub(crate) fn write_versioned(result: &impl Serialize, mut out: impl Write) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Versioned<'a, T> {
+        format_version: u32,
+        #[serde(flatten)]
+        result: &'a T,
+    }
+    serde_json::to_writer_pretty(&mut out, &Versioned { format_version: FORMAT_VERSION, result })?;
     writeln!(out)
 }
 
