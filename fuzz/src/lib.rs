@@ -20,16 +20,21 @@ pub fn file(name: &str, content: &[u8]) -> PathBuf {
     path
 }
 
-/// Takes a scenario as far as it is sound: built, estimated, and simulated for a while.
+/// Takes a scenario as far as it is sound: built, shown, estimated, and simulated for a while.
 /// It may refer to no file but `allowed`.
 pub fn exercise(text: &str, overrides: &[Override], allowed: Option<&Path>) -> Option<()> {
     let (path, registry) = (Path::new("fuzzed.toml"), Registry::default());
     let scenario = Scenario::parse(text, path, overrides).ok()?;
-    scenario.inputs().iter().all(|input| input == path || Some(&**input) == allowed).then_some(())?;
+    scenario
+        .inputs()
+        .iter()
+        .all(|input| input == path || Some(&**input) == allowed)
+        .then_some(())?;
     let model = scenario.build(&registry).ok()?.model;
     let tasks = model.jobs.iter().map(|it| it.job.maps() + u64::from(it.job.settings.reduces));
     (model.cluster.nodes.len() <= MOST_NODES && tasks.sum::<u64>() <= MOST_TASKS).then_some(())?;
 
+    scenario.show(&registry).ok();
     let estimate = scenario.estimator(&model).ok()?.estimate();
     report::analytic::summary(None, &estimate, scenario.bill(&model).as_ref());
     let mut run = Run::new(&model).ok()?;

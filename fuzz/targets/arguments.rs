@@ -13,7 +13,9 @@ fn show<T: std::str::FromStr<Err: ToString> + ToString>(text: &str) {
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let value = text.rsplit('=').next().unwrap_or(text);
-    [show::<Bytes>, show::<Duration>, show::<Frequency>, show::<Rate>].map(|show| show(value));
+    for show in [show::<Bytes>, show::<Duration>, show::<Frequency>, show::<Rate>] {
+        show(value);
+    }
     let _ = (text.parse::<Axis>(), value.parse::<Shard>());
     let change = |line: &str| {
         let (key, value) = line.split_once('=')?;

@@ -1,7 +1,7 @@
 //! What must hold before a run starts.
 
 use mrsim_history::Locality;
-use mrsim_tasks::{Era, Job};
+use mrsim_tasks::{Era, Job, Stage};
 use mrsim_units::Bytes;
 
 use crate::schedule::{ContainerKind, Room};
@@ -13,6 +13,10 @@ pub const MOST_TASKS: u64 = 50_000_000;
 pub const MOST_BLOCKS: u64 = 500_000_000;
 /// The most spills of all jobs together.
 pub const MOST_SPILLS: u64 = 2_000_000_000;
+/// The most reduces of one job.
+const MOST_REDUCES: u64 = 1_000_000;
+/// The longest that a job's mean task computes. Timers tick while it does.
+const MOST_DAYS: u64 = 365;
 
 impl Model {
     /// Checks, without simulating, that the parts fit together and that every job could run.
@@ -42,7 +46,8 @@ impl Model {
                 .or_else(|| self.layout_problem(submission));
             let bad_queue = takes_jobs.get(submission.queue.index()) != Some(&true);
             let problem = problem.or(bad_queue.then_some(JobProblem::Queue));
-            Some((JobId(id), problem.or_else(|| self.size_problem(&submission.job, &mut totals))?))
+            let problem = problem.or_else(|| self.size_problem(&submission.job, &mut totals));
+            Some((JobId(id), problem.or_else(|| self.task_problem(&submission.job))?))
         });
         match problem.or_else(|| self.cycle()) {
             Some((id, problem)) => {
@@ -139,6 +144,28 @@ impl Model {
             }
         };
         problem.map(JobProblem::Layout)
+    }
+
+    fn task_problem(&self, job: &Job) -> Option<JobProblem> {
+        let (reduces, input) = (u64::from(job.settings.reduces), job.input.size);
+        if reduces > MOST_REDUCES {
+            let (what, remedy) = ("reduces in a job", "use fewer");
+            return Some(JobProblem::TooLarge { what, limit: MOST_REDUCES, remedy });
+        }
+        let hertz = self.cluster.kinds.iter().map(|kind| kind.clock.hertz()).fold(0.0, f64::max);
+        let too_long = |(stage, data, tasks): (&Stage, Bytes, u64)| {
+            let work =
+                stage.function.of(data * (1.0 / tasks as f64)) + stage.startup + stage.wrap_up;
+            tasks > 0 && work.0 / hertz > (MOST_DAYS * 86_400) as f64
+        };
+        let combined = job.app.combiner.map_or(1.0, |combiner| combiner.ratio);
+        let shuffled = job.app.map.output.of(input, 0.5) * combined;
+        let stages = [(&job.app.map, input, job.maps()), (&job.app.reduce, shuffled, reduces)];
+        stages.into_iter().any(too_long).then_some(JobProblem::TooLarge {
+            what: "days for one task",
+            limit: MOST_DAYS,
+            remedy: "use more tasks, less data or fewer cycles",
+        })
     }
 
     /// Adds the job's tasks, blocks and spills to `totals`.

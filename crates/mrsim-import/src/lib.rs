@@ -3,18 +3,20 @@
 //! ```
 //! use mrsim_import::tasks::{Era, Settings, units::Bytes};
 //!
-//! let folder = tempfile::tempdir()?;
+//! let folder = std::env::temp_dir().join(format!("mrsim-example-{}", std::process::id()));
+//! std::fs::create_dir(&folder)?;
 //! std::fs::write(
-//!     folder.path().join("log"),
+//!     folder.join("log"),
 //!     r#"Job JOBID="job_202401010000_0001" JOBNAME="grep" SUBMIT_TIME="1704067200000" .
 //!        Job JOBID="job_202401010000_0001" FINISH_TIME="1704067290000" JOB_STATUS="SUCCESS" ."#,
 //! )?;
 //! std::fs::write(
-//!     folder.path().join("job_202401010000_0001_conf.xml"),
+//!     folder.join("job_202401010000_0001_conf.xml"),
 //!     "<configuration><property><name>io.sort.mb</name><value>256</value></property></configuration>",
 //! )?;
 //!
-//! let imported = mrsim_import::history::read([folder.path()])?;
+//! let imported = mrsim_import::history::read([&folder])?;
+//! std::fs::remove_dir_all(folder)?;
 //! assert_eq!(imported.history.makespan(), Some("90 s".parse()?));
 //!
 //! let source = &imported.sources[0];

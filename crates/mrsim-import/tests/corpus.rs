@@ -1,8 +1,8 @@
 //! Real files, which are not ours to commit. `MRSIM_SHARED` names the folder that holds `corpus`.
 
-use std::{collections::BTreeMap, fs, path::PathBuf};
+use std::{fs, path::PathBuf};
 
-use mrsim_import::records::{Sides, Status, units::*};
+use mrsim_import::records::{Sides, units::Bytes};
 use mrsim_import::scheduler::{ClusterSize, Scheduler};
 use mrsim_import::{conf::Site, history, nodes, trace};
 
@@ -14,71 +14,11 @@ fn entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
     fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
 }
 
+/// `cargo xtask validate` compares each job with `truth.tsv`.
 #[test]
-fn histories_agree_with_an_independent_reading() {
+fn the_whole_folder_gives_each_job_once() {
     let Some(corpus) = corpus() else { return };
-    let mut truth =
-        csv::ReaderBuilder::new().delimiter(b'\t').from_path(corpus.join("truth.tsv")).unwrap();
-    let (mut files, mut rows, mut differences) = (BTreeMap::new(), 0, Vec::new());
-    for row in truth.deserialize::<BTreeMap<String, String>>() {
-        let row = row.unwrap();
-        let imported = files
-            .entry(row["file"].clone())
-            .or_insert_with_key(|file| history::read([corpus.join(file)]).unwrap());
-        let job = imported
-            .history
-            .jobs
-            .iter()
-            .find(|job| job.id.as_ref() == Some(&row["job_id"]))
-            .unwrap();
-        let status = match row["status"].as_str() {
-            "SUCCEEDED" => Status::Succeeded,
-            "FAILED" | "ERROR" => Status::Failed,
-            "KILLED" => Status::Killed,
-            _ => Status::Unfinished,
-        };
-        assert_eq!(job.status, status, "{row:?}");
-        assert_eq!(job.name, row[if row["name"].is_empty() { "job_id" } else { "name" }]);
-
-        let millis = |time: Option<Time>| {
-            Some(((imported.epoch + time?.elapsed()).as_nanos() / 1_000_000) as f64)
-        };
-        let total = |name| {
-            let sides = [&job.counters.map, &job.counters.reduce];
-            Some(sides.iter().filter_map(|side| side.get(name)).sum::<u64>() as f64)
-        };
-        let means = job.signed_means();
-        for (column, found) in [
-            ("hosts", Some(job.hosts_used() as f64)),
-            ("maps", Some(job.tasks.map.into())),
-            ("reduces", Some(job.tasks.reduce.into())),
-            ("failed_attempts", Some(job.failed_attempts() as f64)),
-            ("killed_attempts", Some(job.killed_attempts() as f64)),
-            ("submit_ms", millis(Some(job.submit))),
-            ("launch_ms", millis(job.launch)),
-            ("finish_ms", millis(job.finish)),
-            ("mean_map_s", means.map),
-            ("mean_shuffle_s", means.shuffle),
-            ("mean_merge_s", means.merge),
-            ("mean_reduce_s", means.reduce),
-            ("hdfs_bytes_read", total("HDFS_BYTES_READ")),
-            ("map_output_bytes", total("MAP_OUTPUT_BYTES")),
-            ("hdfs_bytes_written", total("HDFS_BYTES_WRITTEN")),
-        ] {
-            // A counter that is absent is as good as 0.
-            let expected =
-                row[column].parse::<f64>().ok().or(column.contains("bytes").then_some(0.0));
-            if !found.zip(expected).map_or(found == expected, |(a, b)| (a - b).abs() < 0.00051) {
-                differences.push(format!(
-                    "{} {} {column}: {found:?}, not {expected:?}",
-                    row["file"], row["job_id"]
-                ));
-            }
-        }
-        rows += 1;
-    }
-    assert!(differences.is_empty(), "{}", differences.join("\n"));
-
+    let rows = fs::read_to_string(corpus.join("truth.tsv")).unwrap().lines().count() - 1;
     let all = history::read([corpus]).unwrap();
     assert_eq!(all.history.jobs.len(), rows);
     let refused = |note: &&mrsim_import::Note| {

@@ -16,13 +16,16 @@
 //! An [`Error`] shows the line, or the override, that a bad value came from.
 
 pub mod analytic;
+mod at;
 mod build;
 mod error;
 mod format;
 mod names;
 mod overrides;
 mod source;
+pub mod toml_text;
 mod variants;
+mod written;
 
 use std::path::{Path, PathBuf};
 
@@ -32,6 +35,16 @@ use mrsim_units::Bytes;
 pub use overrides::Override;
 
 use source::Source;
+
+/// The latest version of the scenario format. A file that names none is of version 1.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The JSON Schema of scenario files, with which editors complete and explain their keys.
+pub fn schema() -> schemars::Schema {
+    schemars::generate::SchemaSettings::draft07()
+        .into_generator()
+        .into_root_schema_for::<format::File>()
+}
 
 /// The largest scenario file.
 pub const MOST_TEXT: Bytes = Bytes::mib(64);
@@ -50,6 +63,8 @@ pub struct Built {
     pub model: mrsim_hadoop::Model,
     /// What the user should know: keys without effect, and settings that look unintended.
     pub notes: Vec<String>,
+    /// The files that it was built from: [`Scenario::inputs`], and those that these led to.
+    pub inputs: Vec<PathBuf>,
 }
 
 impl Scenario {
@@ -79,7 +94,7 @@ impl Scenario {
 
     /// Its `name`, if it has one.
     pub fn name(&self) -> Option<&str> {
-        self.file.name.as_deref()
+        self.file.name.as_ref().map(|name| name.0.as_str())
     }
 
     /// The scenario's own file, and those that it refers to.
@@ -91,11 +106,23 @@ impl Scenario {
             .collect()
     }
 
-    /// Reads its traces, looks its policies up, and checks that all its parts fit together.
+    /// Reads its files, looks its policies up, and checks that all its parts fit together.
     ///
     /// # Errors
     /// For the first part that does not.
     pub fn build(&self, registry: &Registry) -> Result<Built, Error> {
-        build::build(&self.file, &self.source, registry)
+        let mut built = build::build(&self.file, &self.source, registry)?;
+        self.profiles(&built.model)?;
+        built.inputs.extend(self.inputs());
+        Ok(built)
+    }
+
+    /// The scenario with every default filled in, and a comment that says where each value came
+    /// from. As a file in the working folder, it simulates just as this does.
+    ///
+    /// # Errors
+    /// As [`Self::build`].
+    pub fn show(&self, registry: &Registry) -> Result<String, Error> {
+        build::show(&self.file, &self.source, registry, Path::new("."))
     }
 }

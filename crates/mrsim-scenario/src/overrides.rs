@@ -5,6 +5,8 @@ use mrsim_units::Bytes;
 use toml::{Table, Value};
 
 use crate::Error;
+use crate::at::At;
+use crate::format::hadoop_keys;
 
 /// One `--set`, `-D`, or value of a `--vary`.
 #[derive(Debug, Clone, PartialEq)]
@@ -16,7 +18,7 @@ pub struct Override {
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Change {
-    Set { path: Vec<String>, value: Value },
+    Set { path: At, value: Value },
     Define { key: String, value: String },
 }
 
@@ -29,6 +31,11 @@ fn split<'a>(
     parts.filter(|(name, _)| !name.is_empty()).ok_or_else(|| {
         Error::plain(format!("{option} needs a name, `=` and a value, as in {option} {example}"))
     })
+}
+
+/// Text as the TOML value that it spells, or else as a string.
+pub(crate) fn value_of(text: &str) -> Value {
+    text.parse().unwrap_or_else(|_| text.into())
 }
 
 impl Override {
@@ -44,11 +51,8 @@ impl Override {
         let steps = std::iter::successors(nested.iter().next(), |(_, inner)| {
             inner.as_table()?.iter().next()
         });
-        let value = value.parse().unwrap_or_else(|_| Value::String(value.to_owned()));
-        Ok(Self {
-            change: Change::Set { path: steps.map(|(name, _)| name.clone()).collect(), value },
-            option: "--set",
-        })
+        let path = At(steps.map(|(name, _)| name.clone()).collect());
+        Ok(Self { change: Change::Set { path, value: value_of(value) }, option: "--set" })
     }
 
     /// `KEY=VALUE` for one of Hadoop's keys, by its old or new name, in every job.
@@ -81,57 +85,41 @@ impl Override {
 
     /// The same choice as `KEY=VALUE` for Hadoop's own `-D`, where Hadoop has a key for it.
     pub fn as_hadoop(key: &str, value: &str) -> Option<String> {
-        let size = || value.parse::<Bytes>().ok().map(|size| size.0);
-        let (key, value) = match key.split('.').collect::<Vec<_>>()[..] {
-            _ if !Self::is_path(key) => (key.to_owned(), value.to_owned()),
-            ["jobs", _, "reduces"] => ("mapreduce.job.reduces".to_owned(), value.to_owned()),
-            ["jobs", _, side, "memory"] => {
-                (format!("mapreduce.{side}.memory.mb"), (size()? >> 20).to_string())
-            }
-            ["jobs", _, side, "heap"] => {
-                (format!("mapreduce.{side}.java.opts"), format!("-Xmx{}m", size()? >> 20))
-            }
-            ["jobs", _, "compression", "map_output"] => {
-                ("mapreduce.map.output.compress".to_owned(), value.to_owned())
-            }
-            ["hadoop", "block_size"] => ("dfs.blocksize".to_owned(), size()?.to_string()),
-            ["hadoop", "replication"] => ("dfs.replication".to_owned(), value.to_owned()),
-            ["hadoop", "slowstart"] => {
-                ("mapreduce.job.reduce.slowstart.completedmaps".to_owned(), value.to_owned())
-            }
-            ["hadoop", "parallel_fetches"] => {
-                ("mapreduce.reduce.shuffle.parallelcopies".to_owned(), value.to_owned())
-            }
+        let path = match key.splitn(3, '.').collect::<Vec<_>>()[..] {
+            _ if !Self::is_path(key) => return Some(format!("{key}={value}")),
+            ["jobs", _, path]
+            | [
+                "hadoop",
+                path @ ("block_size" | "replication" | "slowstart" | "parallel_fetches"),
+            ] => path,
             _ => return None,
         };
-        Some(format!("{key}={value}"))
+        let size = || value.parse::<Bytes>().ok().map(|size| size.0);
+        let value = match path.rsplit('.').next()? {
+            "memory" => (size()? >> 20).to_string(),
+            "heap" => format!("-Xmx{}m", size()? >> 20),
+            "block_size" => size()?.to_string(),
+            "priority" => value.to_uppercase().replace('-', "_"),
+            _ => value.to_owned(),
+        };
+        Some(format!("{}={value}", hadoop_keys(path).next()?))
     }
 
     /// How messages refer to it. They leave its value out, which may be a secret.
     pub(crate) fn label(&self) -> String {
         match &self.change {
-            Change::Set { path, .. } => format!("{} {}", self.option, path.join(".")),
+            Change::Set { path, .. } => format!("{} {path}", self.option),
             Change::Define { key, .. } => format!("{} {key}", self.option),
         }
     }
 
     /// Writes a `--set` into the scenario, making tables on the way.
-    pub(crate) fn apply(&self, mut table: &mut Table) -> Result<(), Error> {
+    pub(crate) fn apply(&self, table: &mut Table) -> Result<(), Error> {
         let Change::Set { path, value } = &self.change else { return Ok(()) };
-        let Some((last, parents)) = path.split_last() else { return Ok(()) };
-        for name in parents {
-            table = table.entry(name).or_insert(Table::new().into()).as_table_mut().ok_or_else(
-                || {
-                    Error::from_place(
-                        format!(
-                            "`{name}` is a value, so nothing lies under it; end the path there"
-                        ),
-                        self.label(),
-                    )
-                },
-            )?;
-        }
-        table.insert(last.clone(), value.clone());
-        Ok(())
+        path.put(table, value.clone()).map_err(|name| {
+            let problem =
+                format!("`{name}` is a value, so nothing lies under it; end the path there");
+            Error::from_place(problem, self.label())
+        })
     }
 }

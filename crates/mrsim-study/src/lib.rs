@@ -1,8 +1,7 @@
 //! Questions that take a real run, or many simulated ones.
 //!
 //! ```
-//! use mrsim_history::Measure;
-//! use mrsim_scenario::{Registry, Scenario};
+//! use mrsim_study::scenario::{Registry, Scenario, hadoop::history::Measure};
 //! use mrsim_study::{Hardware, Observed, calibrate};
 //!
 //! // A simulated run stands in for a history file here.
@@ -33,6 +32,7 @@ pub use calibrate::{Calibration, Hardware, Observed, calibrate};
 pub use compare::{Compared, compare};
 pub use findings::{Finding, findings};
 pub use gains::gains;
+pub use mrsim_scenario as scenario;
 pub use repeat::{SEEDS, mean_timings};
 pub use search::{Axis, Journal, MOST_POINTS, Shard, Space};
 

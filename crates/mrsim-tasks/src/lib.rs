@@ -28,6 +28,7 @@ mod job;
 mod keys;
 mod map;
 mod merge;
+mod notation;
 mod queue;
 mod reduce;
 mod settings;

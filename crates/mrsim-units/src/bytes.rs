@@ -35,12 +35,23 @@ impl Bytes {
         self.0 as f64
     }
 
+    /// As text that reads back as the same size.
+    pub fn exact(self) -> String {
+        NOTATION.exact(self.as_f64(), &["B", "kB", "KiB", "MB", "MiB", "GB", "GiB", "TB", "TiB"])
+    }
+
     /// How many pieces of at most `size` this makes.
     #[inline]
     pub fn pieces(self, size: Self) -> u64 {
         self.0.div_ceil(size.0.max(1))
     }
 }
+
+pub(crate) const NOTATION: Notation = Notation {
+    example: "128 MiB",
+    units: "B, kB, MB, GB, TB, PB, KiB, MiB, GiB, TiB, PiB",
+    scale: unit_scale,
+};
 
 fn unit_scale(unit: &str) -> Result<f64, BadUnit> {
     let unit = unit.to_lowercase();
@@ -59,12 +70,7 @@ impl FromStr for Bytes {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let notation = Notation {
-            example: "128 MiB",
-            units: "B, kB, MB, GB, TB, PB, KiB, MiB, GiB, TiB, PiB",
-            scale: unit_scale,
-        };
-        notation.parse(text).map(|bytes| Self(bytes.round() as u64))
+        NOTATION.parse(text).map(|bytes| Self(bytes.round() as u64))
     }
 }
 

@@ -48,16 +48,24 @@ impl Frequency {
     pub const fn hertz(self) -> f64 {
         self.0
     }
+
+    /// As text that reads back as the same frequency.
+    pub fn exact(self) -> String {
+        NOTATION.exact(self.0, &["Hz", "MHz", "GHz"])
+    }
 }
+
+pub(crate) const NOTATION: Notation = Notation {
+    example: "2.5 GHz",
+    units: "Hz, kHz, MHz, GHz",
+    scale: |unit| prefix_scale(unit.to_lowercase().strip_suffix("hz").ok_or(BadUnit::Unknown)?),
+};
 
 impl FromStr for Frequency {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let scale = |unit: &str| {
-            prefix_scale(unit.to_lowercase().strip_suffix("hz").ok_or(BadUnit::Unknown)?)
-        };
-        Notation { example: "2.5 GHz", units: "Hz, kHz, MHz, GHz", scale }.parse(text).map(Self)
+        NOTATION.parse(text).map(Self)
     }
 }
 

@@ -10,11 +10,14 @@
 //! ```
 //!
 //! `MB` is 10^6 bytes and `MiB` 2^20. `Gbps` and `Gbit/s` are bits, `GB/s` bytes. Display rounds
-//! to about three digits. With the `serde` feature, each quantity deserializes from such text.
+//! to about three digits, and `exact` loses nothing. With the `serde` feature, each quantity
+//! deserializes from such text, and with `schemars` it has a JSON Schema.
 
 mod bytes;
 mod cycles;
 mod rate;
+#[cfg(feature = "schemars")]
+mod schema;
 #[cfg(feature = "serde")]
 mod serde_text;
 mod text;

@@ -30,6 +30,11 @@ impl Rate {
     pub const fn bytes_per_second(self) -> f64 {
         self.0
     }
+
+    /// As text that reads back as the same rate.
+    pub fn exact(self) -> String {
+        NOTATION.exact(self.0, &["B/s", "MB/s", "MiB/s", "Mbps", "Gbps"])
+    }
 }
 
 impl ops::Mul<f64> for Rate {
@@ -47,6 +52,12 @@ impl ops::Div<Rate> for Bytes {
         Duration::from_secs_f64(self.as_f64() / rate.0)
     }
 }
+
+pub(crate) const NOTATION: Notation = Notation {
+    example: "10 Gbps",
+    units: "Mbps, Gbps, Mbit/s, Gbit/s, MB/s, GB/s, MiB/s, GiB/s",
+    scale: unit_scale,
+};
 
 fn unit_scale(unit: &str) -> Result<f64, BadUnit> {
     let lower = unit.to_ascii_lowercase();
@@ -80,8 +91,7 @@ impl FromStr for Rate {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let units = "Mbps, Gbps, Mbit/s, Gbit/s, MB/s, GB/s, MiB/s, GiB/s";
-        Notation { example: "10 Gbps", units, scale: unit_scale }.parse(text).map(Self)
+        NOTATION.parse(text).map(Self)
     }
 }
 

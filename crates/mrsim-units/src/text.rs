@@ -64,7 +64,20 @@ impl Notation {
             }
         };
         let value = number * scale;
-        if value < u64::MAX as f64 { Ok(value) } else { Err(error("is too large", like_example())) }
+        if value < u64::MAX as f64 { Ok(value) } else { Err(self.too_large(text)) }
+    }
+
+    pub(crate) fn too_large(&self, text: &str) -> ParseError {
+        let remedy = format!("write less, such as \"{}\"", self.example);
+        ParseError { text: text.to_owned(), problem: "is too large", remedy }
+    }
+
+    /// The plainest text that reads back as `value`. Of equally plain `units`, the first wins.
+    pub(crate) fn exact(&self, value: f64, units: &[&str]) -> String {
+        let in_unit = |unit: &&str| Some(format!("{} {unit}", value / (self.scale)(unit).ok()?));
+        let texts = units.iter().filter_map(in_unit).filter(|text| self.parse(text) == Ok(value));
+        let plainest = texts.min_by_key(|text| (text.starts_with("0."), text.find(' ')));
+        plainest.unwrap_or_else(|| in_unit(&units[0]).unwrap_or_default())
     }
 }
 

@@ -54,7 +54,15 @@ impl Duration {
     pub fn as_secs_f64(self) -> f64 {
         self.0 as f64 / 1e9
     }
+
+    /// As text that reads back as the same span.
+    pub fn exact(self) -> String {
+        NOTATION.exact(self.0 as f64, &["s", "ns", "us", "ms", "min", "h", "d"])
+    }
 }
+
+pub(crate) const NOTATION: Notation =
+    Notation { example: "90 s", units: "ns, us, ms, s, min, h, d", scale: unit_scale };
 
 fn unit_scale(unit: &str) -> Result<f64, BadUnit> {
     Ok(match unit.to_lowercase().as_str() {
@@ -74,15 +82,14 @@ impl FromStr for Duration {
 
     /// Reads one term, such as `1.5 h`, or several, such as `1 h 30 min`.
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let notation =
-            Notation { example: "90 s", units: "ns, us, ms, s, min, h, d", scale: unit_scale };
         let in_unit = |c: char| c.is_alphabetic() && !c.eq_ignore_ascii_case(&'e');
         let (mut total, mut rest) = (Self::ZERO, text);
         loop {
             let unit = rest.find(in_unit).unwrap_or(rest.len());
             let next = rest[unit..].find(|c: char| c.is_ascii_digit() || c == '.');
             let (term, tail) = rest.split_at(next.map_or(rest.len(), |offset| unit + offset));
-            total += Self(notation.parse(term)?.round() as u64);
+            let sum = total.0.checked_add(NOTATION.parse(term)?.round() as u64);
+            total = Self(sum.ok_or_else(|| NOTATION.too_large(text))?);
             if tail.is_empty() {
                 return Ok(total);
             }

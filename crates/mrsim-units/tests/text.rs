@@ -39,6 +39,7 @@ fn errors_name_the_choices() {
     assert!(size("-1 GB").contains("negative"));
     assert!(size("1e30 GB").contains("too large"));
     assert!(size("NaN GB").contains("not a number"));
+    assert!("200000 d 200000 d".parse::<Duration>().unwrap_err().to_string().contains("too large"));
     let rate = "1 gb/s".parse::<Rate>().unwrap_err().to_string();
     assert_eq!(rate, r#""1 gb/s" is ambiguous; write "1 Gbit/s" or "1 GB/s""#);
 }
@@ -49,6 +50,7 @@ fn display_is_short() {
     assert_eq!(format!("{:#}", Bytes::gib(72)), "72 GiB");
     assert_eq!(Duration::from_millis(301_200).to_string(), "301 s");
     assert_eq!(Duration::from_secs(86_399).to_string(), "24 h 0 min");
+    assert_eq!([Bytes::mib(128).exact(), Rate::gbps(10.0).exact()], ["128 MiB", "10 Gbps"]);
 }
 
 #[test]
@@ -67,6 +69,15 @@ proptest! {
         let (size, span) = (Bytes(number), Duration::from_nanos(number));
         prop_assert!((size.to_string().parse::<Bytes>()? / size - 1.0).abs() < 0.01);
         prop_assert!((span.to_string().parse::<Duration>()? / span - 1.0).abs() < 0.01);
+    }
+
+    #[test]
+    fn exact_text_reads_back_the_same(digits in 0..1_u64 << 53, shift in 0..53_u32, round in 0..4_u32) {
+        let number = (digits >> shift) / 1000_u64.pow(round) * 1000_u64.pow(round);
+        let (rate, clock) = (Rate::gbps(number as f64 / 7e9), Frequency::ghz(number as f64 / 7e9));
+        prop_assert_eq!(Bytes(number).exact().parse(), Ok(Bytes(number)));
+        prop_assert_eq!(Duration::from_nanos(number).exact().parse(), Ok(Duration::from_nanos(number)));
+        prop_assert_eq!((rate.exact().parse(), clock.exact().parse()), (Ok(rate), Ok(clock)));
     }
 
     #[test]

@@ -12,7 +12,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! This crate is the `mrsim` command, as [`cli`], and the other crates under one name.
+//! This crate is the `mrsim` command, as [`cli`], and the other crates under one name. To start
+//! with the command, run `mrsim init` and then `mrsim run scenario.toml`.
 
 pub mod cli;
 

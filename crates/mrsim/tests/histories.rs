@@ -95,7 +95,8 @@ fn every_value_says_how_it_is_known_and_none_counts_maps() {
     let desk = Desk::new();
     desk.run("calibrate sample.jhist -o job.toml --nodes 6", 0);
     let text = desk.read("job.toml");
-    for line in text.lines().filter(|line| line.contains(" = ") && !line.starts_with("name")) {
+    let (_, after_heading) = text.split_once("format_version = 1\nname = ").unwrap();
+    for line in after_heading.lines().filter(|line| line.contains(" = ")) {
         let is_marked = ["measured", "fitted", "assumed", "given"]
             .iter()
             .any(|it| line.contains(&format!("# {it}")));

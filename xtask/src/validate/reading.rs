@@ -67,7 +67,11 @@ fn differences(row: &Row, imported: &Imported) -> Vec<String> {
             found.zip(expected).map_or(found == expected, |(a, b)| (a - b).abs() < 0.00051);
         (!agrees).then(|| format!("{column} is {found:?}, not {expected:?}"))
     });
+    let name = row.get("name").map(|name| if name.is_empty() { &row["job_id"] } else { name });
     differs
+        .chain(
+            name.filter(|&name| *name != job.name).map(|name| format!("it is not named {name:?}")),
+        )
         .chain((job.status != status).then(|| format!("it has {}, not {status}", job.status)))
         .collect()
 }

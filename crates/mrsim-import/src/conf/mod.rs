@@ -7,7 +7,7 @@ mod keys;
 mod properties;
 mod site;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use mrsim_tasks::{Era, Settings};
 
@@ -48,6 +48,8 @@ pub struct Configuration {
     pub user: Option<String>,
     /// Keys that were passed over because the model cannot use their values.
     pub notes: Vec<Note>,
+    /// The files that it was read from, with those that they include.
+    pub files: Vec<PathBuf>,
 }
 
 impl Configuration {
@@ -96,7 +98,8 @@ impl Configuration {
             Ok(name.filter(|name| !name.contains("${")))
         };
         let (queue, user) = (name(keys::POOL)?.or(name(keys::QUEUE)?), name(keys::USER)?);
-        let mut configuration = Self { queue, user, ..Self::default() };
+        let mut configuration =
+            Self { queue, user, files: properties.files.clone(), ..Self::default() };
         let mut trial = Settings::defaults(Era::Yarn);
         for (name, property) in properties.iter() {
             let Some(key) = keys::honoured(name) else { continue };

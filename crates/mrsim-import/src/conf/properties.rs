@@ -27,10 +27,12 @@ pub(crate) struct Property {
 pub(crate) struct Properties {
     by_name: IndexMap<String, Property>,
     includes: u32,
+    pub(crate) files: Vec<PathBuf>,
 }
 
 impl Properties {
     pub(crate) fn load(&mut self, file: &Path) -> Result<(), FileError> {
+        self.files.push(file.to_owned());
         self.parse(&xml::read(file)?, &Place::file(file))
     }
 

@@ -64,6 +64,16 @@ pub struct Imported {
     pub notes: Vec<Note>,
 }
 
+impl Imported {
+    /// The histories and configurations that were read, also those that proved damaged.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let configurations = self.sources.iter().flat_map(|source| &source.configuration);
+        let files = self.sources.iter().map(|source| &source.file);
+        let files = files.chain(configurations.flat_map(|configuration| &configuration.files));
+        files.chain(self.notes.iter().map(|note| &note.place.file)).cloned().collect()
+    }
+}
+
 /// Reads history files, and folders that hold some at any depth.
 ///
 /// # Errors

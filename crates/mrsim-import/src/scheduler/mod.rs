@@ -14,7 +14,8 @@ use crate::conf::{Configuration, Properties};
 use crate::xml::{self, Xml};
 use crate::{FileError, Note, Place};
 
-const MOST_QUEUES: usize = 10_000;
+/// The most queues of a cluster.
+pub const MOST_QUEUES: usize = 10_000;
 
 /// One of Hadoop's schedulers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

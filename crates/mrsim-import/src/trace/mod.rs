@@ -2,7 +2,8 @@
 
 mod sls;
 
-use std::{collections::BTreeSet, path::Path};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use mrsim_history::{Attempt, JobRecord, Sides, TaskKind};
 use mrsim_tasks::{Cost, Input, Job, Skew, Volume};
@@ -11,7 +12,7 @@ use mrsim_units::{Bytes, Cycles, Duration, Frequency};
 use crate::{FileError, Note, Place, conf::Configuration, history};
 
 /// The jobs of a trace.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Trace {
     /// In the order of their submission, and each with a name of its own.
     pub jobs: Vec<TracedJob>,
@@ -19,6 +20,8 @@ pub struct Trace {
     pub nodes_and_racks: Option<(u32, u32)>,
     /// Jobs that were left out, and the like.
     pub notes: Vec<Note>,
+    /// The files that it was read from.
+    pub files: Vec<PathBuf>,
 }
 
 /// One job of a trace.
@@ -77,7 +80,7 @@ pub fn read(path: &Path) -> Result<Trace, FileError> {
 }
 
 fn of_history(imported: history::Imported) -> Trace {
-    let mut trace = Trace { jobs: Vec::new(), nodes_and_racks: None, notes: imported.notes };
+    let mut trace = Trace { files: imported.files(), notes: imported.notes, ..Trace::default() };
     for (job, source) in imported.history.jobs.into_iter().zip(imported.sources) {
         let tasks = Sides::from_fn(|kind| Tasks::of(&job, kind));
         let name = job.id.unwrap_or(job.name);

@@ -63,7 +63,7 @@ fn millis(millis: u64) -> Duration {
 
 pub(super) fn read(file: &Path) -> Result<Trace, FileError> {
     let text = text::read_lossy(file, MOST_SIZE)?;
-    let mut trace = Trace { jobs: Vec::new(), nodes_and_racks: None, notes: Vec::new() };
+    let mut trace = Trace { files: vec![file.to_owned()], ..Trace::default() };
     let mut all_tasks = 0_u64;
     for (place, entry) in json::objects::<Entry>(&text, file, "an SLS trace")? {
         if let Some(nodes) = entry.nodes {

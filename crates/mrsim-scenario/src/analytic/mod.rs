@@ -28,12 +28,24 @@ use mrsim_queuing::{
 };
 use mrsim_units::{Duration, Time};
 
+use crate::at::At;
 use crate::{Error, Scenario};
 use hardware::Hardware;
+pub(crate) use prices::LIFETIME;
 
 /// The fork-join model's default runs, and the draws beyond which it makes fewer.
 const RUNS: u64 = 1000;
-const MOST_DRAWS: u64 = 20_000_000;
+const USUAL_DRAWS: u64 = 20_000_000;
+/// The most draws that `estimate.runs` may ask for.
+const MOST_DRAWS: u64 = 2_000_000_000;
+
+fn tasks(model: &Model) -> u64 {
+    model.jobs.iter().map(|it| it.job.maps() + u64::from(it.job.settings.reduces)).sum()
+}
+
+pub(crate) fn affordable_runs(model: &Model) -> u32 {
+    (USUAL_DRAWS / tasks(model).max(1)).clamp(10, RUNS) as u32
+}
 
 /// A scenario in the terms of the queuing models.
 #[derive(Debug, Clone)]
@@ -57,14 +69,18 @@ impl Scenario {
     pub fn estimator<'m>(&self, model: &'m Model) -> Result<Estimator<'m>, Error> {
         let (table, (profiles, profile_of)) = (&self.file.estimate, self.profiles(model)?);
         let method = table.model.map(|method| method.0).unwrap_or_default();
-        let tasks = model.jobs.iter().map(|it| it.job.maps() + u64::from(it.job.settings.reduces));
-        let affordable = (MOST_DRAWS / tasks.sum::<u64>().max(1)).clamp(10, RUNS) as u32;
+        let runs = table.runs.map_or_else(|| affordable_runs(model), |runs| runs.0);
+        if method == Method::ForkJoin && tasks(model) * u64::from(runs) > MOST_DRAWS {
+            let problem =
+                format!("this draws more tasks than the limit of {MOST_DRAWS}; ask for fewer");
+            return Err(self.source.error(&At::of(["estimate", "runs"]), problem));
+        }
         let hardware = Hardware::of(&model.cluster);
         Ok(Estimator {
             model,
             method,
             dispatch: table.dispatch.map(|dispatch| dispatch.0).unwrap_or_default(),
-            runs: table.runs.map_or(affordable, |runs| runs.0),
+            runs,
             left_out: omissions::of(model, &hardware.worker_kinds, method, !profiles.is_empty()),
             hardware,
             profiles,

@@ -7,7 +7,7 @@ use mrsim_units::Duration;
 
 use crate::Scenario;
 
-const THREE_YEARS: Duration = Duration::from_secs(3 * 365 * 86_400);
+pub(crate) const LIFETIME: Duration = Duration::from_secs(3 * 365 * 86_400);
 
 impl Scenario {
     /// The cost of the cluster in `model`, which is the scenario's; `None` if nothing has a price
@@ -35,7 +35,7 @@ impl Scenario {
             hourly: 0.0,
             watts: switches * table.switch_watts.0,
         };
-        let lifetime = table.lifetime.map_or(THREE_YEARS, |time| time.0);
+        let lifetime = table.lifetime.map_or(LIFETIME, |time| time.0);
         let bill = Bill { nodes, disks, network, electricity: table.electricity_price.0, lifetime };
         (bill.total() != Price::default()).then_some(bill)
     }

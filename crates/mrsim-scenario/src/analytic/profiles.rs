@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use mrsim_hadoop::Model;
 use mrsim_queuing::{Observation, Profile, Timing, read_observations};
 
+use crate::at::At;
 use crate::format::{JobTable, ProfileTable};
-use crate::source::At;
 use crate::{Error, MOST_TEXT, Scenario, names};
 
 /// The profiles in use, by name, and each job's place among them.
@@ -19,7 +19,7 @@ impl Scenario {
         paths.map(|path| self.source.resolve(path)).collect()
     }
 
-    pub(super) fn profiles(&self, model: &Model) -> Result<Assigned, Error> {
+    pub(crate) fn profiles(&self, model: &Model) -> Result<Assigned, Error> {
         let file = &self.file;
         let templates = file.templates.iter().map(|(name, job)| (At::of(["templates", name]), job));
         let traces =

@@ -5,8 +5,10 @@ use mrsim_units::Cycles;
 
 use super::{Builder, set};
 use crate::Error;
+use crate::at::At;
 use crate::format::{CostTable, JobTable, StageTable};
-use crate::source::At;
+
+pub(super) const APPLICATION: &str = "sort";
 
 fn set_cost(cost: &mut Cost, table: CostTable) {
     set(&mut cost.per_byte, table.cycles_per_byte, |cycles| Cycles(cycles.0));
@@ -18,7 +20,7 @@ impl Builder<'_> {
         let mut app = self.pick(
             &at.key("app"),
             "application",
-            table.app.as_deref().unwrap_or("sort"),
+            table.app.as_deref().unwrap_or(APPLICATION),
             Application::built_in(),
         )?;
         set(&mut app.record_size, table.record_size, |size| size.0);

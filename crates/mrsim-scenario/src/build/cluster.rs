@@ -9,36 +9,56 @@ use mrsim_units::Bytes;
 
 use super::{Builder, set};
 use crate::Error;
+use crate::at::At;
 use crate::format::{DiskKind, DiskTable, MOST_NODES, NodeTable};
-use crate::source::At;
 
-const MOST_DISKS: usize = 4_000_000;
+pub(super) const MEMORY: Bytes = Bytes::gib(16);
+const MOST_DISKS: u64 = 4_000_000;
+const MOST_DISKS_IN_A_NODE: u64 = 65_535;
 const MOST_STORED: Bytes = Bytes::gib(1 << 20);
 
 /// The host of each node, by kind and number.
 pub(super) struct Hosts(pub Vec<Vec<NodeId>>);
 
-fn disk_model(table: &DiskTable) -> Arc<dyn DiskModel> {
-    let hdd = |mut disk: Hdd| {
-        set(&mut disk.read, table.read, |rate| rate.0);
-        set(&mut disk.write, table.write, |rate| rate.0);
-        set(&mut disk.seek, table.seek, |time| time);
-        set(&mut disk.burst, table.burst, |size| size.0);
-        Arc::new(disk)
-    };
-    let ssd = |mut disk: Ssd| {
-        set(&mut disk.read, table.read, |rate| rate.0);
-        set(&mut disk.write, table.write, |rate| rate.0);
-        set(&mut disk.latency, table.latency, |time| time);
-        set(&mut disk.queue_depth, table.queue_depth, |depth| depth.0);
-        Arc::new(disk)
-    };
-    match table.kind.map_or(DiskKind::Hdd, |kind| kind.0) {
-        DiskKind::Hdd => hdd(Hdd::NEARLINE),
-        DiskKind::MrPerf => hdd(Hdd::MRPERF),
-        DiskKind::Ssd => ssd(Ssd::SATA),
-        DiskKind::Nvme => ssd(Ssd::NVME),
+/// A kind of disk, before a table's own values.
+pub(super) enum Preset {
+    Hdd(Hdd),
+    Ssd(Ssd),
+}
+
+impl Preset {
+    pub(super) fn of(table: &DiskTable) -> Self {
+        match table.kind.map_or(DiskKind::Hdd, |kind| kind.0) {
+            DiskKind::Hdd => Self::Hdd(Hdd::NEARLINE),
+            DiskKind::MrPerf => Self::Hdd(Hdd::MRPERF),
+            DiskKind::Ssd => Self::Ssd(Ssd::SATA),
+            DiskKind::Nvme => Self::Ssd(Ssd::NVME),
+        }
     }
+}
+
+fn disk_model(table: &DiskTable) -> Arc<dyn DiskModel> {
+    match Preset::of(table) {
+        Preset::Hdd(mut disk) => {
+            set(&mut disk.read, table.read, |rate| rate.0);
+            set(&mut disk.write, table.write, |rate| rate.0);
+            set(&mut disk.seek, table.seek, |time| time.0);
+            set(&mut disk.burst, table.burst, |size| size.0);
+            Arc::new(disk)
+        }
+        Preset::Ssd(mut disk) => {
+            set(&mut disk.read, table.read, |rate| rate.0);
+            set(&mut disk.write, table.write, |rate| rate.0);
+            set(&mut disk.latency, table.latency, |time| time.0);
+            set(&mut disk.queue_depth, table.queue_depth, |depth| depth.0);
+            Arc::new(disk)
+        }
+    }
+}
+
+fn disks_in(node: &NodeTable) -> u64 {
+    let count = |table: &DiskTable| table.count.map_or(1, |count| u64::from(count.0));
+    node.disks.as_ref().map_or(1, |groups| groups.values().map(count).sum())
 }
 
 fn disks((name, table): (&String, &DiskTable)) -> impl Iterator<Item = DiskSpec> {
@@ -64,25 +84,17 @@ impl Builder<'_> {
                 .map_or(At::of(["nodes"]), |kind| At::of(["nodes", kind, "count"]));
             return self.fail(&at, format!("the cluster has {total} nodes; give it 1 to {MOST_NODES}, as in [nodes.worker] count = 10"));
         }
-        let kinds = file
-            .nodes
-            .iter()
-            .map(|(name, table)| self.node_kind(name, table))
-            .collect::<Result<Vec<_>, _>>()?;
-        let too_many = |kind: &NodeKind| kind.disks.len() > usize::from(u16::MAX);
-        if kinds
-            .iter()
-            .zip(&counts)
-            .map(|(kind, &count)| kind.disks.len() * count as usize)
-            .sum::<usize>()
-            > MOST_DISKS
-            || kinds.iter().any(too_many)
-        {
-            return self.fail(
-                &At::of(["nodes"]),
-                format!("the cluster has more disks than the limit of {MOST_DISKS}; use fewer"),
+        // A kind without nodes is built all the same.
+        let disks = || file.nodes.values().map(disks_in).zip(&counts);
+        let all: u64 = disks().map(|(disks, &nodes)| disks * u64::from(nodes.max(1))).sum();
+        if all > MOST_DISKS || disks().any(|(disks, _)| disks > MOST_DISKS_IN_A_NODE) {
+            let problem = format!(
+                "this has more disks than the limit of {MOST_DISKS}, or of {MOST_DISKS_IN_A_NODE} in a node; use fewer"
             );
+            return self.fail(&At::of(["nodes"]), problem);
         }
+        let kinds = file.nodes.iter().map(|(name, table)| self.node_kind(name, table));
+        let kinds = kinds.collect::<Result<Vec<_>, _>>()?;
         if file.hdfs.stored > MOST_STORED {
             return self.fail(
                 &At::of(["hdfs", "stored"]),
@@ -147,8 +159,7 @@ impl Builder<'_> {
             tables.iter().flat_map(disks).collect()
         });
 
-        let (memory, offers) =
-            (table.memory.map_or(Bytes::gib(16), |memory| memory.0), &settings.cluster);
+        let (memory, offers) = (table.memory.map_or(MEMORY, |memory| memory.0), &settings.cluster);
         let for_tasks = match self.era {
             _ if table.role.is_some_and(|role| !role.0.computes()) => Bytes::ZERO,
             Era::Classic => {
@@ -160,7 +171,8 @@ impl Builder<'_> {
         if for_tasks > memory {
             self.notes.insert(format!("{at} offers tasks {for_tasks:#} but has only {memory:#}; real nodes would swap, which is not simulated"));
         }
-        let size = if table.page_cache == Some(false) { Bytes::ZERO } else { memory - for_tasks };
+        let size =
+            if table.page_cache.is_some_and(|on| !on.0) { Bytes::ZERO } else { memory - for_tasks };
         kind.cache = PageCache {
             size,
             dirty_limit: size * table.dirty_ratio.map_or(PageCache::DIRTY_RATIO, |ratio| ratio.0),

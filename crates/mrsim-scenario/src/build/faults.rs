@@ -7,9 +7,13 @@ use mrsim_units::Time;
 
 use super::Builder;
 use super::cluster::Hosts;
+use super::network::Switches;
 use crate::Error;
+use crate::at::At;
 use crate::format::{FaultKind, FaultTable};
-use crate::source::At;
+
+/// With one for each node that a fault names.
+const MOST_FAULTS: usize = 1_000_000;
 
 impl Builder<'_> {
     pub(super) fn add_faults(&mut self, model: &mut Model, hosts: &Hosts) -> Result<(), Error> {
@@ -44,6 +48,14 @@ impl Builder<'_> {
                 self.targets(&at, table, &model.cluster, hosts)?.into_iter().filter(|_| count > 0)
             {
                 model.faults.push(Fault { name: name.clone(), target, when, count, lasts });
+            }
+            if model.faults.len() > MOST_FAULTS {
+                return self.fail(
+                    &at,
+                    format!(
+                        "this makes more faults than the limit of {MOST_FAULTS}; name fewer nodes"
+                    ),
+                );
             }
         }
         Ok(())
@@ -169,7 +181,7 @@ impl Builder<'_> {
             .iter()
             .zip(0..)
             .map(|(name, id)| (name.as_str(), Endpoint::Switch(SwitchId(id))));
-        let switches: Vec<_> = switches.collect();
+        let switches: Switches = switches.collect();
         let names = names
             .first()
             .and_then(|name| self.file.network.links.get(name))

@@ -6,8 +6,9 @@ use indexmap::{IndexMap, IndexSet};
 use mrsim_import::nodes::Node;
 
 use crate::Error;
+use crate::at::At;
 use crate::format::{File, NodeTable, Positive, Whole};
-use crate::source::{At, Source};
+use crate::source::Source;
 
 /// The scenario with its one kind of node spread over the listed racks. Listed nodes with resources
 /// of their own become further kinds. A `count` scales the list, so that it can be swept.

@@ -1,6 +1,7 @@
 //! From the tables of a scenario to a model.
 
 mod app;
+mod arrivals;
 mod cluster;
 mod faults;
 mod hosts;
@@ -8,9 +9,13 @@ mod network;
 mod queues;
 mod reduces;
 mod settings;
+mod show;
 mod site;
 mod traces;
 mod workload;
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 use mrsim_hadoop::random::Seed;
@@ -19,8 +24,9 @@ use mrsim_tasks::Era;
 
 use self::site::Site;
 pub(crate) use self::site::hadoop_files;
-use crate::format::{ByName, File, Text};
-use crate::source::{At, Source};
+use crate::at::At;
+use crate::format::{ByName, File, Flag, Text};
+use crate::source::Source;
 use crate::{Built, Error, names};
 
 /// Overwrites a default with a value of the scenario, if that is given.
@@ -35,58 +41,89 @@ struct Builder<'s> {
     source: &'s Source,
     site: &'s Site,
     era: Era,
+    has_listed_nodes: bool,
     notes: IndexSet<String>,
+    inputs: Vec<PathBuf>,
 }
 
 pub(crate) fn build(file: &File, source: &Source, registry: &Registry) -> Result<Built, Error> {
+    with_builder(file, source, |mut builder| {
+        let model = builder.model(registry)?;
+        Ok(Built { model, notes: builder.notes.into_iter().collect(), inputs: builder.inputs })
+    })
+}
+
+pub(crate) fn show(
+    file: &File,
+    source: &Source,
+    registry: &Registry,
+    folder: &Path,
+) -> Result<String, Error> {
+    with_builder(file, source, |mut builder| {
+        let model = builder.model(registry)?;
+        show::show(&mut builder, file, &model, registry, folder)
+    })
+}
+
+/// Reads Hadoop's files, which a builder borrows.
+fn with_builder<T>(
+    file: &File,
+    source: &Source,
+    then: impl FnOnce(Builder) -> Result<T, Error>,
+) -> Result<T, Error> {
     let mut notes = IndexSet::new();
     let site = &Site::read(file, source, &mut notes)?;
-    let file = &*hosts::with_listed_nodes(file, source, &site.nodes, &mut notes)?;
-    let mut builder = Builder { file, source, site, era: site.settings.era, notes };
-    let (cluster, nodes) = builder.cluster()?;
-    let mut model = Model::new(cluster);
-    set(&mut model.seed, file.seed, Seed);
-    set(&mut model.shuffle, file.hadoop.shuffle, |mode| mode.0);
-    set(&mut model.recovery, file.hadoop.recovery, |recovery| recovery.0);
-
-    let (hadoop, hdfs) = (&file.hadoop, &file.hdfs);
-    let speculator = builder.speculation().filter(|&(_, on)| on).and_then(|(name, _)| name);
-    let (scheduler, options) = site.scheduler_under(hadoop);
-    model.scheduler = builder.policy(
-        ["hadoop", "scheduler"],
-        scheduler,
-        &options,
-        &registry.schedulers,
-        model.scheduler,
-    )?;
-    model.speculation = builder.policy(
-        ["hadoop", "speculation"],
-        speculator,
-        &hadoop.speculation_options,
-        &registry.speculators,
-        model.speculation,
-    )?;
-    model.placement = builder.policy(
-        ["hdfs", "placement"],
-        hdfs.placement.as_deref(),
-        &hdfs.placement_options,
-        &registry.placements,
-        model.placement,
-    )?;
-
-    builder.add_queues(&mut model)?;
-    let tables = builder.add_jobs(&mut model, &nodes)?;
-    builder.add_faults(&mut model, &nodes)?;
-    model.check().map_err(|error| match &error {
-        mrsim_hadoop::Error::Job { id, problem, .. } => {
-            builder.blame(&tables[id.index()], problem, &error)
-        }
-        _ => source.error(&At::of(["nodes"]), error),
-    })?;
-    Ok(Built { model, notes: builder.notes.into_iter().collect() })
+    let file = &hosts::with_listed_nodes(file, source, &site.nodes, &mut notes)?;
+    let (era, has_listed_nodes) = (site.settings.era, matches!(file, Cow::Owned(_)));
+    then(Builder { file, source, site, era, has_listed_nodes, notes, inputs: site.files.clone() })
 }
 
 impl<'s> Builder<'s> {
+    fn model(&mut self, registry: &Registry) -> Result<Model, Error> {
+        let (file, source, site) = (self.file, self.source, self.site);
+        let (cluster, nodes) = self.cluster()?;
+        let mut model = Model::new(cluster);
+        set(&mut model.seed, file.seed, |seed| Seed(seed.0));
+        set(&mut model.shuffle, file.hadoop.shuffle, |mode| mode.0);
+        set(&mut model.recovery, file.hadoop.recovery, |recovery| recovery.0);
+
+        let (hadoop, hdfs) = (&file.hadoop, &file.hdfs);
+        let speculator = self.speculation().filter(|&(_, on)| on).and_then(|(name, _)| name);
+        let (scheduler, options) = site.scheduler_under(hadoop);
+        model.scheduler = self.policy(
+            ["hadoop", "scheduler"],
+            scheduler,
+            &options,
+            &registry.schedulers,
+            model.scheduler,
+        )?;
+        model.speculation = self.policy(
+            ["hadoop", "speculation"],
+            speculator,
+            &hadoop.speculation_options,
+            &registry.speculators,
+            model.speculation,
+        )?;
+        model.placement = self.policy(
+            ["hdfs", "placement"],
+            hdfs.placement.as_deref(),
+            &hdfs.placement_options,
+            &registry.placements,
+            model.placement,
+        )?;
+
+        self.add_queues(&mut model)?;
+        let tables = self.add_jobs(&mut model, &nodes)?;
+        self.add_faults(&mut model, &nodes)?;
+        model.check().map_err(|error| match &error {
+            mrsim_hadoop::Error::Job { id, problem, .. } => {
+                self.blame(&tables[id.index()], problem, &error)
+            }
+            _ => source.error(&At::of(["nodes"]), error),
+        })?;
+        Ok(model)
+    }
+
     fn fail<T>(&self, at: &At, problem: impl std::fmt::Display) -> Result<T, Error> {
         Err(self.source.error(at, problem))
     }
@@ -105,9 +142,7 @@ impl<'s> Builder<'s> {
     /// What `hadoop.speculation` says: the policy that it names, if any, and whether it is on.
     fn speculation(&self) -> Option<(Option<&'s str>, bool)> {
         let name = self.file.hadoop.speculation.as_ref()?.0.as_str();
-        let switches =
-            [("true", true), ("on", true), ("false", false), ("off", false), ("none", false)];
-        Some(names::pick("", name, switches).map_or((Some(name), true), |on| (None, on)))
+        Some(Flag::of(name).map_or((Some(name), true), |on| (None, on)))
     }
 
     fn policy<T: ?Sized + 'static>(
@@ -147,10 +182,9 @@ impl<'s> Builder<'s> {
                 kind.task().map_or(table.clone(), |kind| table.key(&kind.to_string()).key("memory"))
             }
             JobProblem::Cycle(_) => table.key("after"),
-            JobProblem::TooLarge { what: "tasks", .. }
+            JobProblem::TooLarge { .. }
             | JobProblem::FitsNoNode { .. }
             | JobProblem::OverMaximum { .. } => table.clone(),
-            JobProblem::TooLarge { .. } => table.key("input"),
             JobProblem::Layout(_) => table.key("locality"),
             JobProblem::Queue => table.key("queue"),
         };

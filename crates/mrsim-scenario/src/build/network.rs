@@ -1,5 +1,6 @@
 //! The topology, and which of its hosts each node is.
 
+use indexmap::IndexMap;
 use mrsim_hadoop::NodeId;
 use mrsim_network::{Disconnected, Endpoint, GraphBuilder, Topology, Tree, Wire, fill_racks};
 use mrsim_units::{Duration, Rate};
@@ -7,17 +8,53 @@ use mrsim_units::{Duration, Rate};
 use super::Builder;
 use super::cluster::Hosts;
 use crate::Error;
-use crate::format::{Positive, Real, Shape};
-use crate::source::At;
+use crate::at::At;
+use crate::format::{NetworkTable, Oversubscription, Shape, Speed};
 
 const MOST_LEVELS: usize = 20;
+const MOST_CABLES: usize = 4_000_000;
+
+/// The switches of a topology, by name.
+pub(super) type Switches<'a> = IndexMap<&'a str, Endpoint>;
+
+impl NetworkTable {
+    pub(super) fn wire(&self) -> Wire {
+        Wire {
+            bandwidth: self.link.map_or(Rate::gbps(10.0), |rate| rate.0),
+            latency: self.latency.map_or(Duration::from_micros(150), |time| time.0),
+        }
+    }
+
+    pub(super) fn shape(&self) -> Shape {
+        let racked = self.uplink.is_some()
+            || self.oversubscription.is_some()
+            || self.rack_size.is_some()
+            || !self.levels.is_empty();
+        match self.topology {
+            Some(shape) => shape.0,
+            None if !self.switches.is_empty() || !self.links.is_empty() => Shape::Graph,
+            None if racked => Shape::Tree,
+            None => Shape::Star,
+        }
+    }
+
+    pub(super) fn rack_size(&self, nodes: u32) -> u32 {
+        let one_level = || (1..).find(|size| size * (size + 1) >= nodes).unwrap_or(nodes);
+        let usual = || if self.shape() == Shape::DCell { one_level() } else { 40 };
+        self.rack_size.map_or_else(usual, |size| size.0)
+    }
+
+    pub(super) fn ports(&self, nodes: u32) -> u32 {
+        self.ports.map_or(Topology::fat_tree_ports(nodes), |ports| ports.0)
+    }
+}
 
 /// A cable upwards from `count` cables below: as fast as given, or else by the oversubscription.
 fn uplink(
     below: Wire,
     count: u32,
-    rate: Option<Positive<Rate>>,
-    oversubscription: Option<Positive<Real>>,
+    rate: Option<Speed>,
+    oversubscription: Option<Oversubscription>,
 ) -> Wire {
     let by_ratio =
         below.bandwidth * (f64::from(count) / oversubscription.map_or(1.0, |ratio| ratio.0.0));
@@ -27,34 +64,15 @@ fn uplink(
 impl Builder<'_> {
     pub(super) fn network(&self, counts: &[u32]) -> Result<(Topology, Hosts), Error> {
         let (table, total) = (&self.file.network, counts.iter().sum::<u32>());
-        let link = Wire {
-            bandwidth: table.link.map_or(Rate::gbps(10.0), |rate| rate.0),
-            latency: table.latency.unwrap_or(Duration::from_micros(150)),
+        let (link, size) = (table.wire(), table.rack_size(total));
+        let rack_uplink = |size| match (table.uplink, table.oversubscription) {
+            (Some(_), Some(_)) => self.fail(
+                &At::of(["network", "oversubscription"]),
+                "this and `uplink` say the same thing; keep one",
+            ),
+            (given, oversubscription) => Ok(uplink(link, size, given, oversubscription)),
         };
-        let rack_size = table.rack_size.map(|size| size.0);
-        let racked = table.uplink.is_some()
-            || table.oversubscription.is_some()
-            || rack_size.is_some()
-            || !table.levels.is_empty();
-        let implied = match () {
-            () if !table.switches.is_empty() || !table.links.is_empty() => Shape::Graph,
-            () if racked => Shape::Tree,
-            () => Shape::Star,
-        };
-        let rack_uplink = |size| {
-            let [rate, ratio] = ["uplink", "oversubscription"]
-                .map(|key| self.source.override_of(&At::of(["network", key])));
-            match (table.uplink, table.oversubscription) {
-                (Some(_), Some(_)) if rate == ratio => self.fail(
-                    &At::of(["network", "oversubscription"]),
-                    "this and `uplink` say the same thing; keep one",
-                ),
-                (given, oversubscription) => {
-                    Ok(uplink(link, size, given.filter(|_| rate >= ratio), oversubscription))
-                }
-            }
-        };
-        Ok(match table.topology.map_or(implied, |shape| shape.0) {
+        Ok(match table.shape() {
             Shape::Star => (Topology::star(total, link), in_order(counts)),
             Shape::Graph => self.graph(counts, link)?,
             Shape::DoubleRack => {
@@ -75,7 +93,6 @@ impl Builder<'_> {
                         format!("a tree has at most {MOST_LEVELS} levels; use fewer"),
                     );
                 }
-                let size = rack_size.unwrap_or(40);
                 let ((racks, hosts), mut wire) =
                     (self.fill(counts, size, total as usize)?, rack_uplink(size)?);
                 let (first, mut levels) = (wire, Vec::new());
@@ -86,9 +103,6 @@ impl Builder<'_> {
                 (Topology::tree(&Tree { racks, link, uplink: first, levels }), hosts)
             }
             Shape::DCell => {
-                let size = rack_size.unwrap_or_else(|| {
-                    (1..).find(|size| size * (size + 1) >= total).unwrap_or(total)
-                });
                 let (racks, hosts) = self.fill(counts, size, total as usize)?;
                 if racks != fill_racks(total, size) {
                     return self.fail(&At::of(["nodes"]), format!("a DCell fills its racks in order, {size} nodes each; change `racks` to suit"));
@@ -96,8 +110,7 @@ impl Builder<'_> {
                 (Topology::dcell(total, size, link), hosts)
             }
             Shape::FatTree => {
-                let least = Topology::fat_tree_ports(total);
-                let ports = table.ports.map_or(least, |ports| ports.0);
+                let (least, ports) = (Topology::fat_tree_ports(total), table.ports(total));
                 if ports < least || ports % 2 == 1 {
                     return self.fail(
                         &At::of(["network", "ports"]),
@@ -155,13 +168,22 @@ impl Builder<'_> {
     fn graph(&self, counts: &[u32], link: Wire) -> Result<(Topology, Hosts), Error> {
         let (table, hosts) = (&self.file.network, in_order(counts));
         let mut graph = GraphBuilder::new(counts.iter().sum());
-        let mut switches = Vec::new();
+        let (mut switches, mut cables) = (Switches::new(), 0);
         for (name, switch) in &table.switches {
             let endpoint = graph.switch(name);
-            switches.push((name.as_str(), endpoint));
+            switches.insert(name, endpoint);
             for nodes in &switch.nodes.0 {
-                let nodes =
-                    self.nodes(&At::of(["network", "switches", name, "nodes"]), nodes, &hosts)?;
+                let at = At::of(["network", "switches", name, "nodes"]);
+                let nodes = self.nodes(&at, nodes, &hosts)?;
+                cables += nodes.len();
+                if cables > MOST_CABLES {
+                    return self.fail(
+                        &at,
+                        format!(
+                            "this makes more cables than the limit of {MOST_CABLES}; use fewer"
+                        ),
+                    );
+                }
                 nodes.iter().for_each(|&node| graph.cable(Endpoint::Host(node), endpoint, link));
             }
         }
@@ -172,7 +194,7 @@ impl Builder<'_> {
             graph.cable(
                 one,
                 other,
-                Wire { bandwidth, latency: cable.latency.unwrap_or(link.latency) },
+                Wire { bandwidth, latency: cable.latency.map_or(link.latency, |time| time.0) },
             );
         }
         let name_of = |host: NodeId| {
@@ -197,24 +219,27 @@ impl Builder<'_> {
         &self,
         at: &At,
         name: &str,
-        switches: &[(&str, Endpoint)],
+        switches: &Switches,
         hosts: &Hosts,
     ) -> Result<Endpoint, Error> {
+        if let Some(&switch) = switches.get(name) {
+            return Ok(switch);
+        }
         let is_node = self.file.nodes.keys().any(|kind| {
             name.strip_prefix(kind.as_str())
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         });
-        if is_node && !switches.iter().any(|(switch, _)| *switch == name) {
+        if is_node {
             return self.node(at, name, hosts).map(Endpoint::Host);
         }
-        self.pick(at, "switch", name, switches.iter().copied())
+        self.pick(at, "switch", name, switches.clone())
     }
 
     pub(super) fn ends(
         &self,
         at: &At,
         names: &[String],
-        switches: &[(&str, Endpoint)],
+        switches: &Switches,
         hosts: &Hosts,
     ) -> Result<[Endpoint; 2], Error> {
         match names {

@@ -2,11 +2,12 @@
 
 use mrsim_hadoop::Model;
 use mrsim_hadoop::schedule::{Queue, QueueId};
+use mrsim_import::scheduler::MOST_QUEUES;
 
 use super::{Builder, set};
 use crate::Error;
+use crate::at::At;
 use crate::format::{ByName, QueueTable};
-use crate::source::At;
 
 impl Builder<'_> {
     pub(super) fn add_queues(&self, model: &mut Model) -> Result<(), Error> {
@@ -29,6 +30,12 @@ impl Builder<'_> {
         tables: &ByName<QueueTable>,
         at: &At,
     ) -> Result<(), Error> {
+        if queues.len().max(tables.len()) > MOST_QUEUES {
+            return self.fail(
+                at,
+                format!("this makes more queues than the limit of {MOST_QUEUES}; use fewer"),
+            );
+        }
         let mut guaranteed = 0.0;
         for (name, table) in tables {
             let full_name = if parent == QueueId::ROOT {

@@ -8,8 +8,8 @@ use mrsim_tasks::Job;
 
 use super::Builder;
 use crate::Error;
+use crate::at::At;
 use crate::format::{JobTable, Positive, Real};
-use crate::source::At;
 
 /// As many as a SWIM trace's rule gives.
 pub(super) const BY_TRACE: u32 = u32::MAX;
@@ -17,6 +17,10 @@ pub(super) const BY_TRACE: u32 = u32::MAX;
 pub(super) const BY_SIZE: u32 = u32::MAX - 1;
 /// By `reduces_per_node`.
 pub(super) const BY_NODES: u32 = u32::MAX - 2;
+
+pub(super) fn is_rule(reduces: u32) -> bool {
+    reduces >= BY_NODES
+}
 
 /// Replaces a rule by its number, once the job's input is known.
 pub(super) fn settle_reduces(job: &mut Job, table: &JobTable, cluster: &Cluster) {
@@ -39,10 +43,8 @@ impl Builder<'_> {
             ("reduces_per_gb", table.reduces_per_gb.is_some()),
             ("reduces_per_node", table.reduces_per_node.is_some()),
         ];
-        let mut in_file = keys
-            .into_iter()
-            .filter(|&(key, given)| given && self.source.override_of(&at.key(key)).is_none());
-        match (in_file.next(), in_file.next()) {
+        let mut given = keys.into_iter().filter(|&(_, given)| given);
+        match (given.next(), given.next()) {
             (Some((first, _)), Some((second, _))) => self.fail(
                 &at.key(second),
                 format!("this and `{first}` both give the number of reduces; keep one"),

@@ -4,26 +4,42 @@
 //! table, `[define]`, and then the command line from left to right. Within a table, `conf` comes before the
 //! named keys.
 
+use indexmap::IndexMap;
 use mrsim_tasks::{Key, SettingError, Settings, TaskKind};
-use toml::Value;
 
 use super::Builder;
 use super::reduces::{BY_NODES, BY_SIZE};
 use crate::Error;
-use crate::format::{JobTable, NodeTable, Resources};
+use crate::at::At;
+use crate::format::{JobTable, Keys, NodeTable, Resources, hadoop_keys};
 use crate::overrides::Change;
-use crate::source::At;
 
 /// Where a value came from, in order of precedence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
+pub(super) enum Rank {
     Hadoop,
     OwnTable,
     Define,
     CommandLine(usize),
 }
 
+#[derive(Clone)]
+pub(super) enum Origin {
+    Value(At),
+    /// A `-D`, by its place among the overrides.
+    Define(usize),
+}
+
+/// Settings, and who had the last word on each: by Hadoop's key, or else by the scenario's.
+pub(super) struct Resolved {
+    pub settings: Settings,
+    pub origins: IndexMap<&'static str, (Rank, Origin)>,
+}
+
 struct Assignment<'s> {
+    /// The scenario's name for what it sets, or Hadoop's.
+    name: &'static str,
+    origin: Origin,
     rank: Rank,
     /// Whether it is a `-D`.
     defined: bool,
@@ -48,7 +64,7 @@ impl<'s> Builder<'s> {
             assignments: Vec::new(),
             table: (At::of(["hadoop"]), Rank::Hadoop),
         };
-        layers.conf(&hadoop.conf.keys, &At::of(["hadoop", "conf"]), "")?;
+        layers.conf(&hadoop.conf.keys, &At::of(["hadoop", "conf"]))?;
         layers.key("block_size", hadoop.block_size, |s, size| s.block_size = size.0);
         layers.key("replication", hadoop.replication, |s, copies| s.replication = copies.0);
         layers.key("map_slots", hadoop.map_slots, |s, slots| s.cluster.map_slots = slots.0);
@@ -61,7 +77,7 @@ impl<'s> Builder<'s> {
             s.cluster.heartbeat = Some(interval.0)
         });
         layers.key("master_startup", hadoop.master_startup, |s, time| s.master_startup = time);
-        layers.key("overlap", hadoop.overlap, |s, overlap| s.overlap = overlap);
+        layers.key("overlap", hadoop.overlap, |s, overlap| s.overlap = overlap.0);
         layers.key("slowstart", hadoop.slowstart, |s, share| s.slowstart = share.0);
         layers.key("parallel_fetches", hadoop.parallel_fetches, |s, count| {
             s.parallel_fetches = count.0
@@ -75,16 +91,10 @@ impl<'s> Builder<'s> {
             (s.map.speculative, s.reduce.speculative) = (on, on)
         });
         layers.table.1 = Rank::Define;
-        layers.conf(define, &At::of(["define"]), "")?;
+        layers.conf(define, &At::of(["define"]))?;
         for (index, change) in source.overrides.iter().enumerate() {
             if let Change::Define { key, value } = &change.change {
-                let added = layers.hadoop_key(
-                    key,
-                    value.clone(),
-                    Rank::CommandLine(index),
-                    true,
-                    &change.label(),
-                );
+                let added = layers.hadoop_key(key, value.clone(), Origin::Define(index));
                 added.map_err(|problem| Error::from_place(problem, change.label()))?;
             }
         }
@@ -110,41 +120,59 @@ impl<'s> Layers<'_, 's> {
         reduces: Option<u32>,
     ) -> Result<Self, Error> {
         self.assignments.extend(reduces.map(|count| Assignment {
+            name: "reduces",
+            origin: Origin::Value(at.clone()),
             rank: Rank::OwnTable,
             defined: false,
             apply: Box::new(move |s| s.reduces = count),
         }));
         self.table = (at.clone(), Rank::OwnTable);
-        self.conf(&job.conf, &at.key("conf"), "")?;
+        self.conf(&job.conf, &at.key("conf"))?;
         self.key("reduces", job.reduces, |s, count| s.reduces = count.0);
         self.key("reduces_per_gb", job.reduces_per_gb, |s, _| s.reduces = BY_SIZE);
         self.key("reduces_per_node", job.reduces_per_node, |s, _| s.reduces = BY_NODES);
-        self.key("combine_splits", job.combine_splits, |s, on| s.combine_splits = on);
+        self.key("combine_splits", job.combine_splits, |s, on| s.combine_splits = on.0);
         self.key("setup_time", job.setup_time, |s, time| s.setup_time = time);
         self.key("priority", job.priority, |s, priority| s.priority = priority.0);
-        self.table.0 = at.key("compression");
-        self.key("map_output", job.compression.map_output, |s, on| s.compress_map_output = on);
-        self.key("output", job.compression.output, |s, on| s.compress_output = on);
-        for (kind, stage) in [(TaskKind::Map, &job.map), (TaskKind::Reduce, &job.reduce)] {
-            self.table.0 = at.key(&kind.to_string());
-            self.key("memory", stage.memory, move |s, memory| s.task_mut(kind).memory = memory.0);
-            self.key("heap", stage.heap, move |s, heap| s.task_mut(kind).heap = Some(heap.0));
-            self.key("vcores", stage.vcores, move |s, cores| s.task_mut(kind).vcores = cores.0);
+        let compression = &job.compression;
+        self.key("compression.map_output", compression.map_output, |s, on| {
+            s.compress_map_output = on.0
+        });
+        self.key("compression.output", compression.output, |s, on| s.compress_output = on.0);
+        for (kind, stage, [memory, heap, vcores]) in [
+            (TaskKind::Map, &job.map, ["map.memory", "map.heap", "map.vcores"]),
+            (TaskKind::Reduce, &job.reduce, ["reduce.memory", "reduce.heap", "reduce.vcores"]),
+        ] {
+            self.key(memory, stage.memory, move |s, memory| s.task_mut(kind).memory = memory.0);
+            self.key(heap, stage.heap, move |s, heap| s.task_mut(kind).heap = Some(heap.0));
+            self.key(vcores, stage.vcores, move |s, cores| s.task_mut(kind).vcores = cores.0);
         }
         Ok(self)
     }
 
-    pub(super) fn resolve(mut self) -> Settings {
+    pub(super) fn resolve(&mut self) -> Settings {
         self.assignments.sort_by_key(|assignment| assignment.rank);
-        let apply = |with_defines: bool| {
-            let mut settings = self.builder.site.settings.clone();
-            let chosen =
-                self.assignments.iter().filter(|assignment| with_defines || !assignment.defined);
-            chosen.for_each(|assignment| (assignment.apply)(&mut settings));
-            settings
-        };
         // A -D gives no reduces to a job that is map-only.
-        if apply(false).reduces == 0 { Settings { reduces: 0, ..apply(true) } } else { apply(true) }
+        if self.apply(|assignment| !assignment.defined).reduces == 0 {
+            self.assignments
+                .retain(|it| !it.defined || hadoop_keys("reduces").all(|key| key != it.name));
+        }
+        self.apply(|_| true)
+    }
+
+    pub(super) fn explain(mut self) -> Resolved {
+        let (settings, mut origins) = (self.resolve(), IndexMap::new());
+        for Assignment { name, rank, origin, .. } in self.assignments {
+            origins
+                .extend(hadoop_keys(name).chain([name]).map(|key| (key, (rank, origin.clone()))));
+        }
+        Resolved { settings, origins }
+    }
+
+    fn apply(&self, is_chosen: fn(&&Assignment) -> bool) -> Settings {
+        let mut settings = self.builder.site.settings.clone();
+        self.assignments.iter().filter(is_chosen).for_each(|it| (it.apply)(&mut settings));
+        settings
     }
 
     /// What outranks a traced job's own settings: its table and the command line.
@@ -167,59 +195,51 @@ impl<'s> Layers<'_, 's> {
 
     fn key<T: Copy + 's>(
         &mut self,
-        name: &str,
+        name: &'static str,
         value: Option<T>,
         apply: impl Fn(&mut Settings, T) + 's,
     ) {
         if let Some(value) = value {
-            let rank = self.rank_of(&self.table.0.key(name));
+            let at = self.table.0.path(name);
             self.assignments.push(Assignment {
-                rank,
+                name,
+                rank: self.rank_of(&at),
+                origin: Origin::Value(at),
                 defined: false,
                 apply: Box::new(move |settings| apply(settings, value)),
             });
         }
     }
 
-    /// Hadoop's keys have dots, so without quotes TOML makes nested tables of them.
-    fn conf(&mut self, table: &toml::Table, at: &At, prefix: &str) -> Result<(), Error> {
-        for (name, value) in table {
-            let (at, key) = (at.key(name), format!("{prefix}{name}"));
-            let text = match value {
-                Value::Table(inner) => {
-                    self.conf(inner, &at, &format!("{key}."))?;
-                    continue;
-                }
-                Value::String(text) => text.clone(),
-                other => other.to_string(),
-            };
-            self.hadoop_key(
-                &key,
-                text,
-                self.rank_of(&at),
-                self.table.1 == Rank::Define,
-                &at.to_string(),
-            )
-            .or_else(|problem| self.builder.fail(&at, problem))?;
-        }
-        Ok(())
+    fn conf(&mut self, keys: &Keys, at: &At) -> Result<(), Error> {
+        Keys::entries(&keys.0, at).into_iter().try_for_each(|(at, key, text)| {
+            let added = self.hadoop_key(&key, text, Origin::Value(at.clone()));
+            added.or_else(|problem| self.builder.fail(&at, problem))
+        })
     }
 
     fn hadoop_key(
         &mut self,
         name: &str,
         value: String,
-        rank: Rank,
-        defined: bool,
-        place: &str,
+        origin: Origin,
     ) -> Result<(), SettingError> {
+        let (rank, defined, place) = match &origin {
+            Origin::Value(at) => (self.rank_of(at), self.table.1 == Rank::Define, at.to_string()),
+            &Origin::Define(index) => {
+                (Rank::CommandLine(index), true, self.builder.source.overrides[index].label())
+            }
+        };
         match Key::find(name) {
             Ok(key) => {
                 key.set(&mut Settings::defaults(self.builder.era), &value)?;
+                let apply = Box::new(move |settings: &mut _| drop(key.set(settings, &value)));
                 self.assignments.push(Assignment {
+                    name: key.name(),
+                    origin,
                     rank,
                     defined,
-                    apply: Box::new(move |settings| drop(key.set(settings, &value))),
+                    apply,
                 });
             }
             Err(unused) => drop(self.builder.notes.insert(format!("{place}: {unused}"))),

@@ -2,21 +2,26 @@
 
 use std::path::PathBuf;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use mrsim_hadoop::Cluster;
 use mrsim_hadoop::history::Sides;
 use mrsim_hadoop::schedule::{Queue, Room};
 use mrsim_import::scheduler::{self, ClusterSize, Scheduler};
-use mrsim_import::{conf, nodes};
+use mrsim_import::{Place, conf, nodes};
 use mrsim_tasks::Settings;
 
+use crate::at::At;
 use crate::format::{ByName, File, HadoopTable, Text};
-use crate::source::{At, Source};
+use crate::source::Source;
 use crate::{Error, names};
 
 pub(super) struct Site {
     /// The era's defaults, with the files' keys laid over them.
     pub settings: Settings,
+    pub gives_era: bool,
+    /// Where each of those keys stands.
+    pub places: IndexMap<&'static str, Place>,
+    pub files: Vec<PathBuf>,
     /// Where jobs go that name no queue.
     pub queue: Option<String>,
     pub nodes: Vec<nodes::Node>,
@@ -58,18 +63,27 @@ impl Site {
             return Err(source.error(&At::of(["hadoop", "conf_dir"]), problem));
         }
         let folder = folders.0.or(folders.1).map(|folder| conf::Site::read(&folder)).transpose()?;
-        let era = hadoop.era.map(|era| era.0).or(folder.as_ref().and_then(|folder| folder.era));
-        let settings = Settings::defaults(era.unwrap_or_default());
-        let mut site = Self { settings, queue: None, nodes: Vec::new(), scheduler: None };
+        let of_files = folder.as_ref().and_then(|folder| folder.era);
+        let mut site = Self {
+            settings: Settings::defaults(
+                hadoop.era.map(|era| era.0).or(of_files).unwrap_or_default(),
+            ),
+            gives_era: of_files.is_some(),
+            places: IndexMap::new(),
+            files: Vec::new(),
+            queue: None,
+            nodes: Vec::new(),
+            scheduler: None,
+        };
         if let Some(folder) = folder {
-            folder.configuration.apply(&mut site.settings);
+            site.take(&folder.configuration);
             notes.extend(folder.notes.iter().map(ToString::to_string));
             (site.queue, site.nodes) = (folder.configuration.queue, folder.nodes);
             site.scheduler = Some(folder.scheduler);
         }
         if let Some(path) = existing("scheduler_file", &hadoop.scheduler_file)? {
             let (scheduler, configuration) = Scheduler::read(&path)?;
-            configuration.apply(&mut site.settings);
+            site.take(&configuration);
             notes.extend(
                 scheduler.notes.iter().chain(&configuration.notes).map(ToString::to_string),
             );
@@ -79,6 +93,12 @@ impl Site {
             site.nodes = nodes::read(&path)?;
         }
         Ok(site)
+    }
+
+    fn take(&mut self, configuration: &conf::Configuration) {
+        configuration.apply(&mut self.settings);
+        self.places.extend(configuration.settings.iter().map(|it| (it.key, it.place.clone())));
+        self.files.extend_from_slice(&configuration.files);
     }
 
     /// The scheduler's name and options. The files' options hold only for the files' scheduler.

@@ -12,8 +12,8 @@ use super::cluster::Hosts;
 use super::reduces::{BY_TRACE, settle_reduces};
 use super::{Builder, set};
 use crate::Error;
+use crate::at::At;
 use crate::format::{JobTable, MOST_JOBS, TraceFormat, TraceTable};
-use crate::source::At;
 
 const MOST_TRACE_TEXT: Bytes = Bytes::mib(256);
 
@@ -83,6 +83,7 @@ impl Builder<'_> {
         let (at, mut trace) = (At::of(["traces", name, "job"]), trace::read(path)?);
         trace.jobs.truncate(table.most_jobs());
         self.check_room_for(&At::of(["traces", name]), trace.jobs.len(), model)?;
+        self.inputs.append(&mut trace.files);
         self.notes.extend(trace.notes.iter().map(ToString::to_string));
 
         let queues = &model.queues;
@@ -113,7 +114,12 @@ impl Builder<'_> {
             outrank(&mut job.settings);
             settle_reduces(&mut job, &given, &model.cluster);
             let place = named.binary_search_by_key(&traced.queue.as_ref(), |it| Some(it.0));
-            let user = given.user.as_ref().or(traced.user.as_ref()).unwrap_or(&template.user);
+            let user = given
+                .user
+                .as_ref()
+                .map(|user| &user.0)
+                .or(traced.user.as_ref())
+                .unwrap_or(&template.user);
             model.jobs.push(Submission {
                 job: Arc::new(job),
                 at: template.at + table.scaled(traced.submit),

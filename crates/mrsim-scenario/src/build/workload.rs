@@ -1,18 +1,17 @@
-//! Jobs, written out or generated.
+//! Jobs, and what they wait for.
 
 use std::sync::Arc;
 
-use mrsim_hadoop::random::name_key;
 use mrsim_hadoop::{InputLayout, JobId, Model, Submission};
 use mrsim_tasks::{Input, Job, TaskKind};
-use mrsim_units::{Bytes, Duration, Time};
+use mrsim_units::{Bytes, Time};
 
 use super::cluster::Hosts;
 use super::reduces::settle_reduces;
 use super::{Builder, set};
 use crate::Error;
-use crate::format::{ArrivalTable, JobTable, MOST_JOBS, Process};
-use crate::source::At;
+use crate::at::At;
+use crate::format::{JobTable, MOST_JOBS};
 
 impl Builder<'_> {
     /// Returns the table that each job came from.
@@ -54,7 +53,7 @@ impl Builder<'_> {
         Ok(tables)
     }
 
-    fn require_input(&self, at: &At, table: &JobTable) -> Result<Bytes, Error> {
+    pub(super) fn require_input(&self, at: &At, table: &JobTable) -> Result<Bytes, Error> {
         table.input.map_or_else(
             || self.fail(at, "the job has no input; add a size, as in input = \"10 GB\""),
             Ok,
@@ -83,7 +82,7 @@ impl Builder<'_> {
             (None, files) => Input {
                 size,
                 files: files.map_or(1, |files| files.0.into()),
-                splittable: table.splittable.unwrap_or(true),
+                splittable: table.splittable.is_none_or(|flag| flag.0),
             },
         };
         let settings = self.layers()?.with_job(at, table, reduces)?.resolve();
@@ -102,18 +101,15 @@ impl Builder<'_> {
             .map(|before| self.job(&at.key("after"), before))
             .collect::<Result<_, _>>()?;
         submission.queue = self.queue(&at.key("queue"), table.queue.as_deref(), &model.queues)?;
-        set(&mut submission.user, table.user.clone(), |user| user);
+        set(&mut submission.user, table.user.clone(), |user| user.0);
         set(&mut submission.layout, self.file.hdfs.locality, |locality| {
             InputLayout::Forced(locality.0)
         });
         if let Some(blocks) = &table.blocks {
             let at = at.key("blocks");
             let replicas = |names: &[String]| {
-                let nodes = names.iter().map(|name| self.node(&at, name, hosts)).collect::<Result<
-                    indexmap::IndexSet<_>,
-                    _,
-                >>(
-                )?;
+                let nodes = names.iter().map(|name| self.node(&at, name, hosts));
+                let nodes = nodes.collect::<Result<indexmap::IndexSet<_>, _>>()?;
                 let sound = !nodes.is_empty()
                     && nodes.iter().all(|&node| model.cluster.role_of(node).stores());
                 if sound {
@@ -123,7 +119,7 @@ impl Builder<'_> {
                 }
             };
             submission.layout = InputLayout::Given(
-                blocks.iter().map(|names| replicas(&names.0)).collect::<Result<_, _>>()?,
+                blocks.0.iter().map(|names| replicas(&names.0)).collect::<Result<_, _>>()?,
             );
         }
         set(&mut submission.layout, table.locality, |locality| InputLayout::Forced(locality.0));
@@ -166,7 +162,7 @@ impl Builder<'_> {
         }
     }
 
-    fn note_oddities(&mut self, at: &At, job: &Job, model: &Model) {
+    pub(super) fn note_oddities(&mut self, at: &At, job: &Job, model: &Model) {
         let (settings, shuffle) = (&job.settings, job.app.map.output.of(job.input.size, 0.5));
         let (buffer, heap) = (settings.sort_buffer, settings.heap(TaskKind::Map));
         if settings.reduces > 0 && buffer >= heap {
@@ -183,73 +179,6 @@ impl Builder<'_> {
                 "{at}: a job cannot change the cluster's keys; move those to [hadoop.conf]"
             ));
         }
-    }
-
-    fn add_arrivals(
-        &mut self,
-        name: &str,
-        table: &ArrivalTable,
-        model: &mut Model,
-        hosts: &Hosts,
-    ) -> Result<Vec<Arc<At>>, Error> {
-        let (at, file) = (At::of(["arrivals", name]), self.file);
-        let (mut mix, mut total) = (Vec::new(), 0.0);
-        for (template, weight) in table.mix.iter().filter(|(_, weight)| weight.0 > 0.0) {
-            let known = file.templates.iter().map(|entry| (entry.0.as_str(), entry));
-            let (template, job) =
-                self.pick(&at.key("mix").key(template), "template", template, known)?;
-            let template_at = Arc::new(At::of(["templates", template]));
-            self.require_input(&template_at, job)?;
-            let mut submission =
-                self.submission(&template_at, template, job, None, model, hosts)?;
-            settle_reduces(Arc::make_mut(&mut submission.job), job, &model.cluster);
-            self.note_oddities(&template_at, &submission.job, model);
-            total += weight.0;
-            mix.push((total, submission, template_at));
-        }
-        if mix.is_empty() {
-            return self.fail(
-                &at.key("mix"),
-                "give some template a weight above 0, as in mix = { small = 9, large = 1 }",
-            );
-        }
-        let by_time =
-            table.until.map(|until| ((until - table.from) / table.every.0).ceil() as usize);
-        let Some(expected) =
-            table.count.map(|count| count.0 as usize).into_iter().chain(by_time).min()
-        else {
-            return self.fail(&at, "the arrivals never end; add `count` or `until`");
-        };
-        self.check_room_for(&at, expected, model)?;
-
-        let [mut gaps, mut picks] = ["arrival times", "arrival mix"]
-            .map(|purpose| model.seed.stream(purpose, [name_key(name), 0]));
-        let poisson = table.process.is_none_or(|process| process.0 == Process::Poisson);
-        let times =
-            (0..table.count.map_or(u32::MAX, |count| count.0)).scan(table.from, |time, number| {
-                *time += table.every.0
-                    * if poisson { gaps.exponential() } else { f64::from(number.min(1)) };
-                Some((number, *time))
-            });
-        let mut tables = Vec::new();
-        for (number, time) in
-            times.take_while(|&(_, time)| time < table.until.unwrap_or(Duration::FOREVER))
-        {
-            let point = picks.uniform() * total;
-            let (_, template, table) =
-                &mix[mix.partition_point(|entry| entry.0 <= point).min(mix.len() - 1)];
-            let job = Job {
-                name: format!("{name}.{number}.{}", template.job.name),
-                ..Job::clone(&template.job)
-            };
-            model.jobs.push(Submission {
-                job: Arc::new(job),
-                at: template.at + time,
-                ..template.clone()
-            });
-            tables.push(Arc::clone(table));
-        }
-        Ok(tables)
     }
 
     pub(super) fn check_room_for(&self, at: &At, more: usize, model: &Model) -> Result<(), Error> {

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use mrsim_import::conf::Setting;
-use mrsim_scenario::MOST_TEXT;
+use mrsim_scenario::{Registry, Scenario};
 use toml::{Table, Value};
 
 use super::sheet::{self, Basis, Sheet};
@@ -19,11 +18,11 @@ pub(super) struct Given {
 }
 
 impl Given {
-    pub(super) fn read(path: &Path) -> Result<Self, Error> {
-        // This checks every key and value, and says where one is wrong.
-        mrsim_scenario::Scenario::load(path, &[])?;
-        let text = mrsim_import::read_text(path, MOST_TEXT).ok();
-        let file: Table = text.and_then(|text| text.parse().ok()).unwrap_or_default();
+    pub(super) fn read(path: &Path, registry: &Registry) -> Result<Self, Error> {
+        // This checks every value, and drops what the model does not use of Hadoop's keys.
+        let text =
+            Scenario::load(path, &[])?.to_toml(path.parent().unwrap_or(Path::new("")), registry)?;
+        let file: Table = text.parse().unwrap_or_default();
         let table = |name: &str| file.get(name).and_then(Value::as_table);
         let mut given = Self {
             name: path.file_name().unwrap_or_default().display().to_string(),
@@ -44,7 +43,7 @@ impl Given {
         let mut has_nodes = table("nodes").is_some_and(|nodes| !nodes.is_empty());
         for (name, value) in table("hadoop").into_iter().flatten() {
             match (name.as_str(), value) {
-                ("conf", Value::Table(_)) => given.copy_keys("", value),
+                ("conf", Value::Table(_)) => given.copy("hadoop.conf", "", value),
                 ("conf" | "conf_dir" | "scheduler_file" | "topology_file", Value::String(file)) => {
                     // The new scenario may lie in another folder.
                     let file = path.parent().unwrap_or(Path::new("")).join(file);
@@ -78,28 +77,6 @@ impl Given {
                 }
             }
             _ => self.sheet.table(header).put(key, sheet::inline(value), Basis::Given, ""),
-        }
-    }
-
-    /// Of Hadoop's keys only what the model uses, since others may be secrets.
-    fn copy_keys(&mut self, key: &str, value: &Value) {
-        let text = match value {
-            Value::Table(table) => {
-                let dot = if key.is_empty() { "" } else { "." };
-                return table
-                    .iter()
-                    .for_each(|(name, it)| self.copy_keys(&format!("{key}{dot}{name}"), it));
-            }
-            Value::String(text) => text.clone(),
-            other => other.to_string(),
-        };
-        if let Some((key, value)) = Setting::essence(key, text) {
-            self.sheet.table("hadoop.conf").put(
-                &sheet::quoted(key),
-                sheet::quoted(value),
-                Basis::Given,
-                "",
-            );
         }
     }
 }

@@ -84,7 +84,7 @@ pub fn calibrate(
     let (seen, mut given) = (cluster.nodes, None);
     match *hardware {
         Hardware::Seen => {}
-        Hardware::Described(ref path) => given = Some(Given::read(path)?),
+        Hardware::Described(ref path) => given = Some(Given::read(path, registry)?),
         Hardware::Nodes(count) if count < seen => {
             return Err(Error::Unsuitable(format!(
                 "the history shows {seen} hosts; give at least that many, and ask about fewer with --set nodes.worker.count={count}"
@@ -162,8 +162,10 @@ fn heading(jobs: &[Job], busiest: &Run) -> String {
         "# Calibrated from {}{others}.\n\
          # Each value is measured (on record), fitted (so that the simulation matches the record),\n\
          # assumed (the record cannot tell) or given (by you).\n\
+         format_version = {}\n\
          name = {}\n",
         sheet::one_line(busiest.label()),
+        mrsim_scenario::FORMAT_VERSION,
         quoted(&busiest.job.name)
     )
 }

@@ -1,10 +1,10 @@
 //! A scenario in the making, whose every value says where it came from.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use indexmap::IndexMap;
+pub(super) use mrsim_scenario::toml_text::{inline, key, one_line, quoted};
 use mrsim_units::Bytes;
-use toml::Value;
 
 /// How a value is known.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -62,39 +62,6 @@ impl fmt::Display for Sheet {
     }
 }
 
-fn steers(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Text that cannot end a comment or steer a terminal.
-pub(super) fn one_line(text: &str) -> String {
-    text.replace(steers, " ")
-}
-
-/// A TOML string on one line.
-pub(super) fn quoted(text: impl fmt::Display) -> String {
-    let mut quoted = String::from('"');
-    for c in text.to_string().chars() {
-        match c {
-            '"' | '\\' => quoted.extend(['\\', c]),
-            _ if steers(c) => drop(write!(quoted, "\\u{:04X}", u32::from(c))),
-            _ => quoted.push(c),
-        }
-    }
-    quoted + "\""
-}
-
-/// A TOML key.
-pub(super) fn key(name: &str) -> String {
-    let bare = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
-    if !name.is_empty() && name.chars().all(bare) { name.to_owned() } else { quoted(name) }
-}
-
-/// Any value on one line.
-pub(super) fn inline(value: &Value) -> String {
-    if let Value::String(text) = value { quoted(text) } else { value.to_string() }
-}
-
 /// To four significant digits.
 pub(super) fn number(value: f64) -> String {
     let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
@@ -106,13 +73,8 @@ pub(super) fn seconds(value: f64) -> String {
     quoted(format!("{value:.2} s"))
 }
 
-/// Exactly, and in the largest unit that allows that.
 pub(super) fn size(size: Bytes) -> String {
-    let units = [(1 << 30, "GiB"), (1_000_000_000, "GB"), (1 << 20, "MiB"), (1_000_000, "MB")];
-    quoted(match units.into_iter().find(|unit| size.0 >= unit.0 && size.0.is_multiple_of(unit.0)) {
-        Some((unit, name)) => format!("{} {name}", size.0 / unit),
-        None => format!("{} B", size.0),
-    })
+    quoted(size.exact())
 }
 
 /// A job's key in a scenario. Hive and Pig put what tells their jobs apart in closing brackets.

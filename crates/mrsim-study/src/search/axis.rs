@@ -49,6 +49,11 @@ impl FromStr for Axis {
                 }
                 None => values.extend([item.to_owned()]),
             }
+            if values.len() > MOST_POINTS {
+                return Err(format!(
+                    "this has more values than the limit of {MOST_POINTS}; use larger steps"
+                ));
+            }
         }
         if values.is_empty() {
             return Err("give one or more values after the `=`".to_owned());

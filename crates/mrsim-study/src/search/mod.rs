@@ -7,6 +7,8 @@ mod journal;
 mod plan;
 mod sweep;
 
+use std::path::PathBuf;
+
 use mrsim_hadoop::Model;
 use mrsim_history::{Grid, History, Point, Sample, Status};
 use mrsim_scenario::{Override, Registry, Scenario};
@@ -47,6 +49,7 @@ struct Choice {
     model: Model,
     price: Price,
     notes: Vec<String>,
+    inputs: Vec<PathBuf>,
 }
 
 /// The makespan of a run in which every job succeeded, or else why one did not.
@@ -99,6 +102,21 @@ impl Space<'_> {
         Ok(first.notes)
     }
 
+    /// The files that its points read, which no result may replace.
+    ///
+    /// # Errors
+    /// If no point is sound.
+    pub fn inputs(&self) -> Result<Vec<PathBuf>, Error> {
+        let names_files =
+            |key: &str| ["path", "file", "conf", "conf_dir"].iter().any(|end| key.ends_with(end));
+        let mut inputs = self.any_sound()?.inputs;
+        for axis in self.axes.iter().filter(|axis| names_files(&axis.key)) {
+            let with = |value: &String| self.scenario.with(&[Override::vary(&axis.key, value)?]);
+            inputs.extend(axis.values.iter().flat_map(with).flat_map(|scenario| scenario.inputs()));
+        }
+        Ok(inputs)
+    }
+
     /// Points spread over the whole grid, for questions that need not look at all of them.
     fn probes(&self) -> impl Iterator<Item = usize> + use<> {
         const LARGE_PRIME: usize = 1_000_003;
@@ -141,6 +159,7 @@ impl Space<'_> {
             model: Model { exact: self.exact, ..built.model },
             price,
             notes: built.notes,
+            inputs: built.inputs,
         })
     }
 

@@ -4,6 +4,7 @@
 //! is discarded on its price, on a physical bound, or on runs of its own; most need only one.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use mrsim_history::{Goal, Plan, Sample};
@@ -28,26 +29,21 @@ struct Candidate {
     bound: f64,
     estimate: f64,
     runs: Result<Sample, String>,
-    /// The run that it was given out of turn, and its time.
-    probe: Option<(usize, Duration)>,
+    /// Of those runs, the deviation over the mean.
+    noise: f64,
+    /// The least that the bound of all its runs can be.
+    least_bound: Option<f64>,
+    /// The times of the runs that it was given out of turn.
+    probes: BTreeMap<usize, Duration>,
 }
 
 impl Candidate {
-    fn failed_probe(&self, deadline: f64) -> bool {
-        self.probe.is_some_and(|(_, time)| time.as_secs_f64() > deadline)
-    }
-
     fn count(&self) -> usize {
         self.runs.as_ref().map_or(1, |runs| runs.0.len())
     }
 
     fn mean(&self) -> Option<f64> {
         self.runs.as_ref().ok()?.mean()
-    }
-
-    /// Its deviation over its mean.
-    fn noise(&self) -> Option<f64> {
-        Some(self.runs.as_ref().ok()?.deviation()? / self.mean()?)
     }
 }
 
@@ -81,6 +77,14 @@ impl Search<'_> {
         self.goal.deadline.map_or(f64::INFINITY, |deadline| deadline.as_secs_f64())
     }
 
+    fn is_late(&self, time: &Duration) -> bool {
+        self.goal.deadline.is_some_and(|deadline| *time > deadline)
+    }
+
+    fn failed_probe(&self, candidate: &Candidate) -> bool {
+        candidate.probes.values().any(|time| self.is_late(time))
+    }
+
     fn score(&self, candidate: &Candidate, mean: f64) -> Score {
         let cost = candidate.price.for_seconds(mean);
         if self.goal.deadline.is_some() { [cost, mean] } else { [mean, cost] }
@@ -94,26 +98,23 @@ impl Search<'_> {
     fn standing(&self, candidate: &Candidate) -> Option<Score> {
         let (bound, mean) =
             (candidate.runs.as_ref().ok()?.bound(self.space.confidence)?, candidate.mean()?);
-        (bound <= self.deadline()
-            && !candidate.failed_probe(self.deadline())
-            && self.affords(candidate, mean))
-        .then(|| self.score(candidate, mean))
+        (bound <= self.deadline() && !self.failed_probe(candidate) && self.affords(candidate, mean))
+            .then(|| self.score(candidate, mean))
     }
 
     /// Whether more runs might make it the leader.
     fn is_open(&self, candidate: &Candidate) -> bool {
         let (Ok(runs), all) = (&candidate.runs, self.space.runs as usize) else { return false };
-        let late = runs.0.iter().filter(|time| time.as_secs_f64() > self.deadline()).count();
-        let noise =
-            self.leader.map_or(0.1, |leader| leader.noise).max(candidate.noise().unwrap_or(0.0));
+        let late = runs.0.iter().filter(|time| self.is_late(time)).count();
+        let noise = self.leader.map_or(0.1, |leader| leader.noise).max(candidate.noise);
         let luck = 2.0 * noise / (runs.0.len() as f64).sqrt() - WORTHWHILE;
         let at_best =
             runs.mean().map_or(candidate.bound, |mean| mean * (1.0 - luck.clamp(0.0, 1.0)));
         runs.0.len() < all
-            && !candidate.failed_probe(self.deadline())
+            && !self.failed_probe(candidate)
             && candidate.bound <= self.deadline()
             && late <= Sample::tolerated(all, self.space.confidence)
-            && runs.least_bound(all, self.space.confidence).is_none_or(|it| it <= self.deadline())
+            && candidate.least_bound.is_none_or(|it| it <= self.deadline())
             && self.affords(candidate, at_best)
             && self.leader.is_none_or(|leader| self.score(candidate, at_best) < leader.score)
     }
@@ -123,14 +124,13 @@ impl Search<'_> {
     fn probe(&mut self, candidate: &mut Candidate) -> bool {
         let is_decisive = Sample::tolerated(self.space.runs as usize, self.space.confidence) == 0;
         let is_ahead = |&run: &usize| {
-            (1..run).contains(&candidate.count())
-                && candidate.probe.is_none_or(|(probed, _)| probed != run)
+            (1..run).contains(&candidate.count()) && !candidate.probes.contains_key(&run)
         };
         let Some(run) = self.hard_run.filter(|run| is_decisive && is_ahead(run)) else {
             return false;
         };
         match self.simulate(candidate, run..run + 1) {
-            Ok(times) => candidate.probe = Some((run, times[0])),
+            Ok(times) => candidate.probes.extend([(run, times[0])]),
             Err(problem) => candidate.runs = Err(problem),
         }
         self.simulations += 1;
@@ -141,12 +141,12 @@ impl Search<'_> {
         let choice = self.space.choice(candidate.number).map_err(|error| first_line(&error))?;
         let simulate =
             |from: usize, to: usize| self.space.simulate(&choice, from as u32..to as u32);
-        match candidate.probe.filter(|(run, _)| runs.contains(run)) {
-            Some((run, time)) => {
-                Ok([simulate(runs.start, run)?, vec![time], simulate(run + 1, runs.end)?].concat())
-            }
-            None => simulate(runs.start, runs.end),
+        let (mut times, mut next) = (Vec::new(), runs.start);
+        for (&run, &time) in candidate.probes.range(runs.clone()) {
+            times.extend(simulate(next, run)?.into_iter().chain([time]));
+            next = run + 1;
         }
+        Ok([times, simulate(next, runs.end)?].concat())
     }
 
     /// Gives each of the chosen one more run, and a quarter of those that it has had.
@@ -154,7 +154,7 @@ impl Search<'_> {
         let more = |&place: &usize| {
             let (candidate, from) = (&candidates[place], candidates[place].count());
             let runs = from..(self.space.runs as usize).min(from + from / 4 + 1);
-            let known = candidate.probe.filter(|(run, _)| runs.contains(run)).iter().count();
+            let known = candidate.probes.range(runs.clone()).count();
             (runs.len() - known, self.simulate(candidate, runs))
         };
         for (&place, (count, times)) in
@@ -166,16 +166,20 @@ impl Search<'_> {
                 (Ok(runs), Ok(times)) => runs.0.extend(times),
                 (runs, times) => *runs = times.map(Sample),
             }
-            let is_late = |time: &Duration| time.as_secs_f64() > self.deadline();
-            let first_late = candidate.runs.iter().find_map(|runs| runs.0.iter().position(is_late));
-            self.hard_run = first_late.filter(|&run| run > 1).or(self.hard_run);
+            if let Ok(runs) = &candidate.runs {
+                candidate.noise =
+                    runs.deviation().zip(runs.mean()).map_or(0.0, |(it, mean)| it / mean);
+                candidate.least_bound =
+                    runs.least_bound(self.space.runs as usize, self.space.confidence);
+                let first_late = runs.0.iter().position(|time| self.is_late(time));
+                self.hard_run = first_late.filter(|&run| run > 1).or(self.hard_run);
+            }
             let score =
                 self.standing(candidate).filter(|_| candidate.count() == self.space.runs as usize);
             if let Some(score) =
                 score.filter(|&score| self.leader.is_none_or(|leader| score < leader.score))
             {
-                self.leader =
-                    Some(Leader { place, score, noise: candidate.noise().unwrap_or(0.0) });
+                self.leader = Some(Leader { place, score, noise: candidate.noise });
             }
         }
     }
@@ -215,7 +219,9 @@ impl Search<'_> {
                 bound,
                 estimate,
                 runs: Ok(Sample::default()),
-                probe: None,
+                noise: 0.0,
+                least_bound: None,
+                probes: BTreeMap::new(),
             })
         };
         let mut candidates: Vec<_> =

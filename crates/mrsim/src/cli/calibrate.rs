@@ -2,11 +2,12 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 
-use super::history_args::{HistoryArgs, files};
-use super::output::{OutputFile, print};
+use super::history_args::HistoryArgs;
+use super::output::{OutputFile, print, refuse_to_replace};
+use crate::scenario::Scenario;
 use crate::study::{self, Hardware};
 use crate::{Registry, report};
 
@@ -38,13 +39,12 @@ pub(super) struct Calibrate {
 impl Calibrate {
     pub(super) fn execute(self, registry: &Registry) -> Result<ExitCode> {
         let path = self.output.display();
-        ensure!(
-            self.force || !self.output.is_file(),
-            "{path} exists; name another file, or add --force to replace it"
-        );
+        refuse_to_replace(&self.output, self.force)?;
+        let cluster = self.cluster.as_ref().map(|path| Scenario::load(path, &[])).transpose()?;
         let imported = self.histories.read()?;
-        let inputs: Vec<_> = files(&imported).into_iter().chain(self.cluster.clone()).collect();
-        let file = OutputFile::new(&self.output, &inputs)?;
+        let mut inputs = imported.files();
+        inputs.extend(cluster.iter().flat_map(Scenario::inputs));
+        let file = OutputFile::new(&self.output, &mut inputs)?;
         let hardware = self.cluster.map(Hardware::Described).or(self.nodes.map(Hardware::Nodes));
         let result =
             study::calibrate((&imported).into(), &hardware.unwrap_or(Hardware::Seen), registry)?;

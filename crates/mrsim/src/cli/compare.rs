@@ -5,8 +5,8 @@ use std::{path::PathBuf, process::ExitCode};
 use anyhow::Result;
 use clap::{ArgMatches, Args};
 
-use super::history_args::{HistoryArgs, files};
-use super::output::{OutputFile, print};
+use super::history_args::HistoryArgs;
+use super::output::{OutputFile, print, print_text};
 use super::scenario_args::ScenarioArgs;
 use crate::{Registry, report, study};
 
@@ -39,7 +39,7 @@ impl Compare {
         let built = scenario.build(registry)?;
         let page = OutputFile::claim(
             self.report.as_deref(),
-            &mut [scenario.inputs(), files(&imported)].concat(),
+            &mut [built.inputs, imported.files()].concat(),
         )?;
         super::tell_notes(built.notes.iter());
         let result = study::compare(&built.model, &imported.history, self.runs)?;
@@ -50,7 +50,7 @@ impl Compare {
         if self.json {
             print(|out| report::write_comparison(&result.jobs, out))?;
         } else {
-            print(|out| out.write_all(report::comparison(&result.jobs).as_bytes()))?;
+            print_text(&report::comparison(&result.jobs))?;
         }
         Ok(if result.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{ArgMatches, Args};
 
-use super::output::print;
+use super::output::{print, print_text};
 use super::scenario_args::ScenarioArgs;
 use crate::Registry;
 use crate::report::analytic;
@@ -32,17 +32,15 @@ pub(super) struct Estimate {
 impl Estimate {
     pub(super) fn execute(self, matches: &ArgMatches, registry: &Registry) -> Result<ExitCode> {
         let scenario = self.scenario.load(matches)?;
-        let Built { model, notes } = scenario.build(registry)?;
+        let Built { model, notes, .. } = scenario.build(registry)?;
         let estimator = scenario.estimator(&model)?;
-        notes.iter().for_each(|note| super::tell(&format!("note: {note}")));
+        super::tell_notes(notes.iter());
 
         let (name, estimate, bill) = (scenario.name(), estimator.estimate(), scenario.bill(&model));
         if self.json {
             print(|out| analytic::write_json(name, &estimate, bill.as_ref(), out))?;
         } else {
-            print(|out| {
-                out.write_all(analytic::summary(name, &estimate, bill.as_ref()).as_bytes())
-            })?;
+            print_text(&analytic::summary(name, &estimate, bill.as_ref()))?;
         }
         Ok(ExitCode::SUCCESS)
     }

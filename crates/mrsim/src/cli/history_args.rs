@@ -23,15 +23,3 @@ impl HistoryArgs {
         Ok(imported)
     }
 }
-
-/// The files that were read, which no output may replace.
-pub(super) fn files(imported: &Imported) -> Vec<PathBuf> {
-    let of_job = |source: &history::Source| {
-        let settings = source.configuration.iter().filter_map(|it| it.settings.first());
-        settings
-            .map(|setting| setting.place.file.clone())
-            .chain([source.file.clone()])
-            .collect::<Vec<_>>()
-    };
-    imported.sources.iter().flat_map(of_job).collect()
-}

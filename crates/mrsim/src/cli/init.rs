@@ -2,13 +2,18 @@
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 
-use super::output::OutputFile;
+use super::output::{OutputFile, refuse_to_replace};
+
+const EXAMPLES: &str = "Examples:
+  mrsim init
+  mrsim init nightly.toml";
 
 /// Write a commented scenario to start from
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Init {
     /// Where to write it
     #[arg(default_value = "scenario.toml")]
@@ -21,11 +26,8 @@ pub(super) struct Init {
 impl Init {
     pub(super) fn execute(self) -> Result<ExitCode> {
         let path = self.path.display();
-        ensure!(
-            self.force || !self.path.exists(),
-            "{path} exists; name another file, or add --force to replace it"
-        );
-        OutputFile::new(&self.path, &[])?
+        refuse_to_replace(&self.path, self.force)?;
+        OutputFile::new(&self.path, &mut Vec::new())?
             .write(|out| out.write_all(include_bytes!("starter.toml")))?;
         super::tell(&format!("Wrote {path}. Simulate it with: mrsim run {path}"));
         Ok(ExitCode::SUCCESS)

@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
-use super::history_args::{HistoryArgs, files};
-use super::output::print;
+use super::history_args::HistoryArgs;
+use super::output::{print, print_text};
 use super::views::ViewArgs;
 use crate::history::History;
 use crate::report::{self, Aside};
@@ -34,7 +34,7 @@ pub(super) struct Inspect {
 impl Inspect {
     pub(super) fn execute(self) -> Result<ExitCode> {
         let imported = self.histories.read()?;
-        let views = self.views.open(&mut files(&imported))?;
+        let views = self.views.open(&mut imported.files())?;
         let history = &imported.history;
         let epoch = json!(imported.epoch.as_nanos() / 1_000_000);
         let epoch = Aside { label: "", lines: Vec::new(), key: "epoch_ms", value: epoch };
@@ -43,7 +43,7 @@ impl Inspect {
         if self.json {
             print(|out| report::write_json(None, history, &asides, out))?;
         } else {
-            print(|out| out.write_all(report::summary(None, history, &asides).as_bytes()))?;
+            print_text(&report::summary(None, history, &asides))?;
         }
         views.write(history, || report::run_page(None, history, &asides, &[], None))?;
         Ok(ExitCode::SUCCESS)

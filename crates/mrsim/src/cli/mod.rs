@@ -1,5 +1,6 @@
 //! The command line. A program with policies of its own hands them to [`main`].
 
+mod aids;
 mod calibrate;
 mod compare;
 mod estimate;
@@ -10,6 +11,7 @@ mod output;
 mod plan;
 mod run;
 mod scenario_args;
+mod show;
 mod sweep;
 mod trial_args;
 mod views;
@@ -21,13 +23,17 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::Registry;
 
+const EXAMPLES: &str = "Examples:
+  mrsim init
+  mrsim run scenario.toml --report report.html
+  mrsim calibrate histories/ -o job.toml
+  mrsim plan job.toml --deadline 30min --vary nodes.worker.count=4..64
+
+Exit status: 0 done, 1 a simulated job failed or no plan fits, 2 bad input.";
+
 /// Simulates MapReduce clusters: nodes, disks, network, HDFS and Hadoop's scheduling
 #[derive(Parser)]
-#[command(
-    name = "mrsim",
-    version,
-    after_help = "Exit status: 0 done, 1 a simulated job failed or no plan fits, 2 bad input."
-)]
+#[command(name = "mrsim", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -36,6 +42,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Init(init::Init),
+    Show(show::Show),
     Run(run::Run),
     Estimate(estimate::Estimate),
     Inspect(inspect::Inspect),
@@ -43,6 +50,8 @@ enum Command {
     Compare(compare::Compare),
     Sweep(sweep::Sweep),
     Plan(plan::Plan),
+    #[command(flatten)]
+    Aid(aids::Aid),
 }
 
 /// Runs the command that the process's arguments name, with the policies of `registry`.
@@ -52,6 +61,7 @@ pub fn main(registry: &Registry) -> ExitCode {
     let own_matches = matches.subcommand().map_or(&matches, |(_, own)| own);
     let outcome = match cli.command {
         Command::Init(init) => init.execute(),
+        Command::Show(show) => show.execute(own_matches, registry),
         Command::Estimate(estimate) => estimate.execute(own_matches, registry),
         Command::Sweep(sweep) => sweep.execute(own_matches, registry),
         Command::Plan(plan) => plan.execute(own_matches, registry),
@@ -59,6 +69,7 @@ pub fn main(registry: &Registry) -> ExitCode {
         Command::Inspect(inspect) => inspect.execute(),
         Command::Calibrate(calibrate) => calibrate.execute(registry),
         Command::Compare(compare) => compare.execute(own_matches, registry),
+        Command::Aid(aid) => aid.execute(Cli::command()),
     };
     outcome.unwrap_or_else(|error| {
         let has_prefix = error.is::<crate::scenario::Error>()
@@ -75,7 +86,7 @@ fn tell_notes(mut notes: impl Iterator<Item = impl std::fmt::Display>) {
     let line = |note: &dyn std::fmt::Display| crate::report::printable(&format!("note: {note}"));
     notes.by_ref().take(MOST_NOTES).for_each(|note| tell(&line(&note)));
     if let more @ 1.. = notes.count() {
-        tell(&format!("note: and {more} more; give fewer files to see them"));
+        tell(&format!("note: and {more} more"));
     }
 }
 

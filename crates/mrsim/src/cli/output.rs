@@ -4,47 +4,65 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use tempfile::NamedTempFile;
+use anyhow::{Context, Result, anyhow, ensure};
+use atomic_write_file::AtomicWriteFile;
 
-/// Writes to standard output. A reader that has gone away is not an error.
-pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
+/// A reader that has gone away is not an error.
+fn fill(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    let written = write(&mut out);
+    // Flushing fails again with the system's own error, which a CSV writer hides inside its own.
+    match out.flush().and(written) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome.context("cannot write the result"),
+        outcome => outcome,
     }
+}
+
+/// Writes to standard output.
+pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    fill(io::stdout().lock(), write).context("cannot write the result")
+}
+
+pub(super) fn print_text(text: &str) -> Result<()> {
+    print(|out| out.write_all(text.as_bytes()))
+}
+
+/// For files that people go on to edit.
+pub(super) fn refuse_to_replace(path: &Path, force: bool) -> Result<()> {
+    let remedy = "name another file, or add --force to replace it";
+    ensure!(force || !path.is_file(), "{} exists; {remedy}", path.display());
+    Ok(())
 }
 
 /// A file that will be written later, and is known to be writable.
 pub(super) struct OutputFile(PathBuf);
 
 impl OutputFile {
-    /// Checks the path now, so that no long run is lost to it.
-    pub(super) fn new(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
-        let file = Self(fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()));
-        let is_input =
-            inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == file.0));
-        ensure!(!is_input, "{} is an input of this run; write to another file", path.display());
-        ensure!(!file.0.is_dir(), "{} is a folder; name a file", path.display());
+    /// Checks the path now, so that no long run is lost to it. The file is added to `taken`, which
+    /// holds the inputs and the other outputs.
+    pub(super) fn new(path: &Path, taken: &mut Vec<PathBuf>) -> Result<Self> {
+        let (file, shown) = (Self(resolve(path)), path.display());
+        let names_folder = path.to_string_lossy().ends_with(std::path::is_separator);
+        ensure!(!file.0.is_dir() && !names_folder, "{shown} is a folder; name a file");
         if !file.is_stream() {
-            file.draft().map_err(|error| file.explain(&error))?;
+            ensure!(
+                taken.iter().all(|other| resolve(other) != file.0),
+                "{shown} is an input of this run, or is named twice; write to another file"
+            );
+            // Renaming would get past a file's own protection, and finds a bad name only at the end.
+            match File::options().append(true).open(&file.0) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+                _ => AtomicWriteFile::open(&file.0).and_then(AtomicWriteFile::discard),
+            }
+            .map_err(|error| file.explain(&error))?;
+            taken.push(file.0.clone());
         }
         Ok(file)
     }
 
-    /// The file of an option, if that is given. It is added to `taken`, which holds the inputs
-    /// and the other outputs.
+    /// The file of an option, if that is given.
     pub(super) fn claim(path: Option<&Path>, taken: &mut Vec<PathBuf>) -> Result<Option<Self>> {
-        let Some(path) = path else { return Ok(None) };
-        let file = Self::new(path, taken)?;
-        ensure!(
-            file.is_stream() || !taken.contains(&file.0),
-            "{} is named twice; give each output its own file",
-            path.display()
-        );
-        taken.push(file.0.clone());
-        Ok(Some(file))
+        path.map(|path| Self::new(path, taken)).transpose()
     }
 
     /// Makes the text only if there is a file for it.
@@ -53,21 +71,15 @@ impl OutputFile {
     }
 
     pub(super) fn folder(&self) -> &Path {
-        self.0.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+        folder_of(&self.0)
     }
 
     pub(super) fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        let fill = |file: &File| {
-            let mut out = BufWriter::new(file);
-            write(&mut out).and_then(|()| out.flush())
-        };
         let outcome = if self.is_stream() {
-            File::create(&self.0).and_then(|stream| fill(&stream))
+            File::create(&self.0).and_then(|stream| fill(stream, write))
         } else {
-            self.draft().and_then(|draft| {
-                fill(draft.as_file())
-                    .and_then(|()| draft.persist(&self.0).map(drop).map_err(Into::into))
-            })
+            AtomicWriteFile::open(&self.0)
+                .and_then(|mut draft| fill(&mut draft, write).and_then(|()| draft.commit()))
         };
         outcome.map_err(|error| self.explain(&error))
     }
@@ -77,13 +89,22 @@ impl OutputFile {
         self.0.metadata().is_ok_and(|metadata| !metadata.is_file())
     }
 
-    fn draft(&self) -> io::Result<NamedTempFile> {
-        tempfile::Builder::new()
-            .prefix(".mrsim")
-            .make_in(self.folder(), |path| File::create_new(path))
-    }
-
     fn explain(&self, error: &io::Error) -> anyhow::Error {
-        anyhow::anyhow!("cannot write {}: {}; check its folder", self.0.display(), error.kind())
+        let remedy = match error.kind() {
+            io::ErrorKind::NotFound => "make its folder first",
+            io::ErrorKind::StorageFull => "free some space",
+            _ => "name another file",
+        };
+        anyhow!("cannot write {}: {error}; {remedy}", self.0.display())
     }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// One name for each file, whether or not it exists yet.
+fn resolve(path: &Path) -> PathBuf {
+    let in_its_folder = || Some(fs::canonicalize(folder_of(path)).ok()?.join(path.file_name()?));
+    fs::canonicalize(path).ok().or_else(in_its_folder).unwrap_or_else(|| path.to_owned())
 }

@@ -71,13 +71,15 @@ impl Plan {
         };
         let margin =
             margin.context("--margin must be a time or a percentage, as in 2min or 10%")?;
+        ensure!(deadline > Duration::ZERO, "--deadline is no time; write one such as 30min");
         ensure!(margin < deadline, "--deadline leaves no time; make it longer than --margin");
         Ok(Goal { deadline: Some(deadline - margin), budget: self.budget })
     }
 
     pub(super) fn execute(self, matches: &ArgMatches, registry: &Registry) -> Result<ExitCode> {
         let (goal, scenario) = (self.goal()?, self.scenario.load(matches)?);
-        let (space, taken) = (self.trials.space(&scenario, registry)?, &mut scenario.inputs());
+        let space = self.trials.space(&scenario, registry)?;
+        let taken = &mut space.inputs()?;
         let (output, page) = (
             OutputFile::claim(self.output.as_deref(), taken)?,
             OutputFile::claim(self.trials.report.as_deref(), taken)?,
@@ -106,7 +108,7 @@ impl Plan {
                 (!defines.is_empty()).then(|| format!("For Hadoop: {}", defines.join(" "))),
             );
             if let Some(file) = &output {
-                let text = space.scenario_with(&best.values)?.to_toml(file.folder())?;
+                let text = space.scenario_with(&best.values)?.to_toml(file.folder(), registry)?;
                 file.write(|out| out.write_all(text.as_bytes()))?;
             }
         }

@@ -7,7 +7,7 @@ use clap::{ArgMatches, Args};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
 
-use super::output::{OutputFile, print};
+use super::output::{OutputFile, print, print_text};
 use super::scenario_args::ScenarioArgs;
 use super::trial_args::{confidence, progress, runs};
 use super::views::ViewArgs;
@@ -60,9 +60,9 @@ fn all_succeeded(history: &History) -> bool {
 impl Run {
     pub(super) fn execute(self, matches: &ArgMatches, registry: &Registry) -> Result<ExitCode> {
         let scenario = self.scenario.load(matches)?;
-        let Built { mut model, notes } = scenario.build(registry)?;
+        let Built { mut model, notes, mut inputs } = scenario.build(registry)?;
         model.exact = self.exact;
-        let taken = &mut scenario.inputs();
+        let taken = &mut inputs;
         let (views, usage) =
             (self.views.open(taken)?, OutputFile::claim(self.usage.as_deref(), taken)?);
         super::tell_notes(notes.iter());
@@ -93,7 +93,7 @@ impl Run {
         if self.json {
             print(|out| report::write_json(name, &history, &asides, out))?;
         } else {
-            print(|out| out.write_all(report::summary(name, &history, &asides).as_bytes()))?;
+            print_text(&report::summary(name, &history, &asides))?;
         }
         usage.iter().try_for_each(|file| file.write(|out| report::write_usage(&history, out)))?;
         views.write(&history, || {

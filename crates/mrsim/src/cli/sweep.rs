@@ -39,7 +39,8 @@ pub(super) struct Sweep {
 impl Sweep {
     pub(super) fn execute(self, matches: &ArgMatches, registry: &Registry) -> Result<ExitCode> {
         let scenario = self.scenario.load(matches)?;
-        let (space, taken) = (self.trials.space(&scenario, registry)?, &mut scenario.inputs());
+        let space = self.trials.space(&scenario, registry)?;
+        let taken = &mut space.inputs()?;
         let (csv, page) = (
             OutputFile::claim(self.csv.as_deref(), taken)?,
             OutputFile::claim(self.trials.report.as_deref(), taken)?,
