@@ -41,6 +41,15 @@ fn a_bad_line_is_shown_with_its_cause() {
         ("faults.it = { kind = 'rack', node = 'worker.1' }", "aimed with `rack`"),
         ("faults.it = { kind = 'slow' }", "speed = 0.1"),
         ("faults.it = { node = 'worker.1' }", "the key `kind` is missing"),
+        ("format_version = 2", "install a newer one"),
+        ("seed = -1", "write a whole number from 0"),
+        ("network.link = '1 B/s'", "write at least 1 kB/s"),
+        ("network.latency = '500 d'", "write at most 1 min"),
+        ("nodes.worker.clock = '2.5 Hz'", "write at least 1 MHz"),
+        ("nodes.worker.page_cache = 'maybe'", "write true or false"),
+        ("jobs.sort.submit = '200000 d 200000 d'", "is too large"),
+        ("jobs.sort.queue = 2024", "put it in quotes"),
+        ("jobs.sort.profile = 'none'", "there is no profile"),
         ("traces.day.path = 'missing.tsv'", "missing.tsv cannot be read"),
     ];
     for (line, cause) in mistakes {
@@ -63,6 +72,12 @@ fn a_bad_override_is_named() {
     );
     let of_define = error(GOOD, &[Override::define("io.sort.factor=1").unwrap()]);
     assert!(of_define.ends_with("--> -D io.sort.factor"), "{of_define}");
+}
+
+#[test]
+fn a_later_format_is_not_taken_for_a_mistake() {
+    let message = error(&format!("{GOOD}novelty = 1\nformat_version = 2"), &[]);
+    assert!(message.contains("reads up to version 1"), "{message}");
 }
 
 #[test]

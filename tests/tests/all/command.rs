@@ -12,11 +12,20 @@ pub(crate) fn mrsim(folder: &Path, line: &str) -> Assert {
         .assert()
 }
 
+/// Runs a script in which `mrsim` is the command under test.
+pub(crate) fn shell(folder: &Path, script: &str) -> Assert {
+    Command::new("sh")
+        .current_dir(folder)
+        .env("MRSIM", env!("CARGO_BIN_EXE_mrsim-under-test"))
+        .args(["-ec", &format!("mrsim() {{ \"$MRSIM\" \"$@\"; }}\n{script}")])
+        .assert()
+}
+
 pub(crate) fn stdout(assert: Assert) -> String {
     String::from_utf8(assert.get_output().stdout.clone()).unwrap()
 }
 
-fn starter() -> tempfile::TempDir {
+pub(crate) fn starter() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     mrsim(folder.path(), "init").success();
     folder
@@ -132,4 +141,33 @@ fn a_scenario_saved_on_windows_gives_the_same_result() {
     let [clean, utf8, utf16] = ["scenario", "utf8", "utf16"]
         .map(|name| stdout(mrsim(folder.path(), &format!("run {name}.toml")).success()));
     assert!(clean == utf8 && clean == utf16);
+}
+
+#[test]
+fn every_command_has_examples_completions_and_a_section_of_the_manual_page() {
+    let text = |line: &str| stdout(mrsim(scenarios(), line).success());
+    let (help, manual, completions) = (text("--help"), text("man"), text("completions bash"));
+    let listed = help.lines().skip_while(|&line| line != "Commands:").skip(1);
+    let names = listed.map_while(|line| line.split_whitespace().next());
+    let names: Vec<_> = names.filter(|&name| name != "help").collect();
+    assert!(names.contains(&"run") && help.contains("Examples:") && !help.contains('\x1b'));
+    for name in names {
+        assert!(text(&format!("{name} --help")).contains(&format!("Examples:\n  mrsim {name}")));
+        assert!(manual.contains(&format!("MRSIM {}", name.to_uppercase())), "{name}");
+        assert!(completions.contains(&format!("mrsim,{name})")), "{name}");
+    }
+}
+
+#[test]
+fn every_json_result_has_its_format_version() {
+    for line in [
+        "run nightly-sort.toml",
+        "estimate nightly-sort.toml",
+        "inspect history",
+        "compare nightly-sort.toml history --runs 1",
+        "plan nightly-sort.toml --runs 1 --vary seed=1,2",
+    ] {
+        let json = stdout(mrsim(scenarios(), &format!("{line} --json")).success());
+        assert_eq!(serde_json::from_str::<Value>(&json).unwrap()["format_version"], 1, "{line}");
+    }
 }

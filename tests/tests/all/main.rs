@@ -7,9 +7,14 @@ mod classic;
 mod command;
 mod fair;
 mod faults;
+mod generated;
 mod hdfs;
 mod layering;
+#[cfg(target_os = "linux")]
+mod limits;
 mod manual;
+#[cfg(target_os = "linux")]
+mod outputs;
 mod policies;
 mod properties;
 mod scenarios;
@@ -18,4 +23,5 @@ mod speculation;
 mod spills;
 mod story;
 mod studies;
+mod written;
 mod yarn;

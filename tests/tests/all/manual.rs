@@ -1,62 +1,61 @@
-//! The manual's commands run, and its code and tables are current.
+//! The manual's commands run, and what it quotes is current.
 
 use std::{fs, path::Path};
 
-use crate::command::mrsim;
+use crate::command::{shell, stdout};
 
 fn root() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
 
-fn blocks(page: &str, language: &str) -> Vec<String> {
-    let text = fs::read_to_string(root().join(page)).unwrap();
-    text.split("```")
-        .filter_map(|block| block.strip_prefix(&format!("{language}\n")))
-        .map(str::to_owned)
-        .collect()
+fn blocks(page: &Path, language: &str) -> Vec<String> {
+    let (text, start) = (fs::read_to_string(page).unwrap(), format!("{language}\n"));
+    text.split("```").filter_map(|block| block.strip_prefix(&start)).map(str::to_owned).collect()
 }
 
-fn copy_folder(from: &Path, to: &Path) {
-    fs::create_dir(to).unwrap();
-    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        if entry.path().is_dir() {
-            copy_folder(&entry.path(), &to.join(entry.file_name()));
-        } else {
-            fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
-        }
-    }
-}
-
-fn run_commands_of(page: &str) {
+/// Runs a page's `mrsim` commands, in a folder that has the checkout's scenarios.
+fn run_commands_of(page: &Path) -> usize {
     let folder = tempfile::tempdir().unwrap();
-    copy_folder(&root().join("scenarios"), &folder.path().join("scenarios"));
+    shell(folder.path(), &format!("cp -R '{}/scenarios' .", root().display())).success();
     let script = blocks(page, "sh").concat().replace("\\\n", "");
-    let commands: Vec<_> =
-        script.lines().filter_map(|line| line.split(" #").next()?.strip_prefix("mrsim ")).collect();
-    assert!(commands.len() >= 2, "{page}");
-    for command in commands {
-        mrsim(folder.path(), &command.split_whitespace().collect::<Vec<_>>().join(" ")).success();
+    let commands: Vec<_> = script.lines().filter(|line| line.starts_with("mrsim ")).collect();
+    commands.iter().for_each(|command| drop(shell(folder.path(), command).success()));
+    for session in blocks(page, "console") {
+        let (command, output) = session.strip_prefix("$ ").unwrap().split_once('\n').unwrap();
+        assert_eq!(stdout(shell(folder.path(), command).success()), output, "{page:?}");
     }
+    commands.len()
+}
+
+fn pages(folder: &str) -> impl Iterator<Item = std::path::PathBuf> {
+    let files = fs::read_dir(root().join(folder)).unwrap().map(|entry| entry.unwrap().path());
+    files.filter(|file| file.extension().is_some_and(|extension| extension == "md"))
 }
 
 #[test]
 fn the_readme_runs() {
-    run_commands_of("README.md");
+    assert!(run_commands_of(&root().join("README.md")) >= 2);
 }
 
 #[test]
-fn the_guide_to_deadlines_runs() {
-    run_commands_of("docs/guides/deadline.md");
+fn the_pages_run() {
+    assert!(pages("docs").map(|page| run_commands_of(&page)).sum::<usize>() >= 10);
 }
 
 #[test]
-fn the_guide_to_disks_runs() {
-    run_commands_of("docs/guides/ssds-or-nodes.md");
+fn the_guides_run() {
+    pages("docs/guides").for_each(|page| assert!(run_commands_of(&page) >= 2, "{page:?}"));
 }
 
 #[test]
-fn the_guide_to_tuning_runs() {
-    run_commands_of("docs/guides/slow-job.md");
+fn links_between_pages_lead_to_files() {
+    for page in [".", "docs", "docs/guides"].into_iter().flat_map(pages) {
+        let text = fs::read_to_string(&page).unwrap();
+        let targets = text.split("](").skip(1).filter_map(|rest| rest.split(['#', ')']).next());
+        for target in targets.filter(|target| !target.contains("://")) {
+            assert!(page.with_file_name(target).exists(), "{page:?}: {target}");
+        }
+    }
 }
 
 #[test]
@@ -64,15 +63,7 @@ fn the_guide_to_schedulers_quotes_the_example() {
     let example =
         fs::read_to_string(root().join("examples/deadline-scheduler/src/main.rs")).unwrap();
     assert!(example.lines().count() < 100);
-    for block in blocks("docs/extending.md", "rust") {
+    for block in blocks(&root().join("docs/extending.md"), "rust") {
         assert!(example.contains(&block), "{block}");
-    }
-}
-
-#[test]
-fn every_key_is_listed() {
-    let page = fs::read_to_string(root().join("docs/hadoop-keys.md")).unwrap();
-    for name in mrsim::tasks::Key::all().iter().flat_map(|key| key.names) {
-        assert!(page.contains(&format!("`{name}`")), "{name}");
     }
 }
