@@ -66,8 +66,8 @@ fn fuzz(cases: u64) -> bool {
     violations.is_empty()
 }
 
-fn main() -> Result<ExitCode> {
-    let passed = match Task::parse() {
+fn run(task: Task) -> Result<bool> {
+    Ok(match task {
         Task::Bench(bench) => bench.run()?,
         Task::Accuracy(accuracy) => accuracy.run()?,
         Task::Suite(suite) => suite.run()?,
@@ -75,6 +75,16 @@ fn main() -> Result<ExitCode> {
         Task::Studies(studies) => studies.run()?,
         Task::Browser(browser) => browser.run()?,
         Task::Fuzz { cases } => fuzz(cases),
-    };
-    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    })
+}
+
+/// The status is 1 if a check fails, and 2 if it cannot be made.
+fn main() -> ExitCode {
+    match run(Task::parse()) {
+        Ok(passed) => ExitCode::from(u8::from(!passed)),
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
 }

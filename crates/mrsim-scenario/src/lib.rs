@@ -74,6 +74,11 @@ impl Scenario {
     /// If the file cannot be read, or as [`Self::parse`].
     pub fn load(path: impl AsRef<Path>, overrides: &[Override]) -> Result<Self, Error> {
         let path = path.as_ref();
+        // A pipe can be read only once.
+        if path.is_dir() || path.is_file() && mrsim_import::history::is_history(path) {
+            let remedy = "give a TOML file; `mrsim calibrate` makes one from job histories";
+            return Err(Error::plain(format!("{} is not a scenario; {remedy}", path.display())));
+        }
         let text = mrsim_import::read_text(path, MOST_TEXT)
             .map_err(|error| Error::plain(format!("{} {error}", path.display())))?;
         Self::parse(text, path, overrides)

@@ -171,3 +171,11 @@ fn every_json_result_has_its_format_version() {
         assert_eq!(serde_json::from_str::<Value>(&json).unwrap()["format_version"], 1, "{line}");
     }
 }
+
+#[test]
+fn a_history_in_place_of_a_scenario_points_to_calibrate() {
+    for path in ["history", "history/sample.jhist"] {
+        let refusal = mrsim(scenarios(), &format!("run {path}")).code(2);
+        assert!(String::from_utf8_lossy(&refusal.get_output().stderr).contains("mrsim calibrate"));
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::ValueEnum;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
@@ -22,13 +23,28 @@ pub(super) struct SuiteFile {
     pub random: Option<super::random::Random>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, ValueEnum)]
+#[serde(try_from = "String")]
 pub(super) enum Engine {
     #[default]
     Run,
     Estimate,
     AllToAll,
+}
+
+impl TryFrom<String> for Engine {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        Self::from_str(&plain(&name), true).map_err(|_| {
+            format!("there is no engine {name:?}; use one of run, estimate, all-to-all")
+        })
+    }
+}
+
+/// An engine's or a measure's name, from any ordinary spelling.
+pub(super) fn plain(name: &str) -> String {
+    name.trim().to_lowercase().replace(['_', ' '], "-")
 }
 
 #[derive(Deserialize)]

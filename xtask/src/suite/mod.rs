@@ -7,9 +7,11 @@ mod points;
 mod random;
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use atomic_write_file::AtomicWriteFile;
 use indexmap::IndexSet;
 use mrsim::report::printable;
 
@@ -114,7 +116,11 @@ impl Suite {
         let folder = self.charts.clone().unwrap_or(crate::root().join("target/charts"));
         let file = folder.join(name.replace(|c: char| !c.is_alphanumeric(), "-") + ".svg");
         fs::create_dir_all(&folder)
-            .and_then(|()| fs::write(&file, chart::draw(&figure.title, &stack, &bars)))
+            .and_then(|()| AtomicWriteFile::open(&file))
+            .and_then(|mut draft| {
+                draft.write_all(chart::draw(&figure.title, &stack, &bars).as_bytes())?;
+                draft.commit()
+            })
             .with_context(|| format!("cannot write {}", file.display()))
     }
 }

@@ -44,7 +44,7 @@ impl Points<'_> {
             known()?.insert(key.clone(), mean);
         }
         let measures = &known()?[&key];
-        measures.get(measure).copied().with_context(|| {
+        measures.get(&super::file::plain(measure)).copied().with_context(|| {
             format!("there is no measure {measure:?}; use one of {:?}", measures.keys())
         })
     }

@@ -93,7 +93,7 @@ pub fn read(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Importe
 }
 
 /// Whether the file starts as a history does.
-pub(crate) fn is_history(file: &Path) -> bool {
+pub fn is_history(file: &Path) -> bool {
     Stream::open(file).is_ok_and(|stream| stream.format().is_some())
 }
 

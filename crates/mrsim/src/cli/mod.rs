@@ -7,6 +7,7 @@ mod estimate;
 mod history_args;
 mod init;
 mod inspect;
+mod interrupt;
 mod output;
 mod plan;
 mod run;

@@ -78,8 +78,11 @@ impl OutputFile {
         let outcome = if self.is_stream() {
             File::create(&self.0).and_then(|stream| fill(stream, write))
         } else {
-            AtomicWriteFile::open(&self.0)
-                .and_then(|mut draft| fill(&mut draft, write).and_then(|()| draft.commit()))
+            AtomicWriteFile::open(&self.0).and_then(|mut draft| {
+                fill(&mut draft, write)?;
+                // Only here does the draft have a name, under which it could be left behind.
+                super::interrupt::deferred(|| draft.commit())
+            })
         };
         outcome.map_err(|error| self.explain(&error))
     }
