@@ -15,9 +15,9 @@ pub enum ReadError {
     /// The system would not give it.
     #[error("cannot be read: {0}; check the path")]
     Io(#[from] io::Error),
-    /// It is not text.
-    #[error("is not Unicode text; save it as UTF-8")]
-    NotText,
+    /// It is not text, from this line on.
+    #[error("is not Unicode text at line {0}; save it as UTF-8")]
+    NotText(usize),
     /// It is over the limit for its kind.
     #[error("is larger than the limit of {0:#}; check that it is the right file")]
     TooLarge(Bytes),
@@ -56,7 +56,10 @@ fn read_bytes(path: &Path, limit: Bytes) -> Result<Vec<u8>, ReadError> {
 /// # Errors
 /// If the file cannot be read, is not text, or has more than `limit` of it.
 pub fn read_text(path: &Path, limit: Bytes) -> Result<String, ReadError> {
-    String::from_utf8(read_bytes(path, limit)?).map_err(|_| ReadError::NotText)
+    String::from_utf8(read_bytes(path, limit)?).map_err(|error| {
+        let sound = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        ReadError::NotText(1 + memchr::memchr_iter(b'\n', sound).count())
+    })
 }
 
 /// The same for files whose comments may be in any encoding, since all that counts is ASCII.

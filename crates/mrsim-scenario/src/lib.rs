@@ -19,6 +19,7 @@ pub mod analytic;
 mod at;
 mod build;
 mod error;
+mod extrapolation;
 mod format;
 mod names;
 mod overrides;

@@ -141,6 +141,11 @@ fn a_scenario_saved_on_windows_gives_the_same_result() {
     let [clean, utf8, utf16] = ["scenario", "utf8", "utf16"]
         .map(|name| stdout(mrsim(folder.path(), &format!("run {name}.toml")).success()));
     assert!(clean == utf8 && clean == utf16);
+
+    fs::write(folder.path().join("latin.toml"), b"seed = 1\n# caf\xe9").unwrap();
+    mrsim(folder.path(), "run latin.toml")
+        .code(2)
+        .stderr("error: latin.toml is not Unicode text at line 2; save it as UTF-8\n");
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod cluster;
 mod faults;
 mod hosts;
 mod network;
+mod policies;
 mod queues;
 mod reduces;
 mod settings;
@@ -19,13 +20,13 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 use mrsim_hadoop::random::Seed;
-use mrsim_hadoop::{Catalogue, JobProblem, Model, Options, Policy, Registry};
+use mrsim_hadoop::{JobProblem, Model, Registry};
 use mrsim_tasks::Era;
 
 use self::site::Site;
 pub(crate) use self::site::hadoop_files;
 use crate::at::At;
-use crate::format::{ByName, File, Flag, Text};
+use crate::format::File;
 use crate::source::Source;
 use crate::{Built, Error, names};
 
@@ -78,40 +79,15 @@ fn with_builder<T>(
     then(Builder { file, source, site, era, has_listed_nodes, notes, inputs: site.files.clone() })
 }
 
-impl<'s> Builder<'s> {
+impl Builder<'_> {
     fn model(&mut self, registry: &Registry) -> Result<Model, Error> {
-        let (file, source, site) = (self.file, self.source, self.site);
+        let (file, source) = (self.file, self.source);
         let (cluster, nodes) = self.cluster()?;
         let mut model = Model::new(cluster);
         set(&mut model.seed, file.seed, |seed| Seed(seed.0));
         set(&mut model.shuffle, file.hadoop.shuffle, |mode| mode.0);
         set(&mut model.recovery, file.hadoop.recovery, |recovery| recovery.0);
-
-        let (hadoop, hdfs) = (&file.hadoop, &file.hdfs);
-        let speculator = self.speculation().filter(|&(_, on)| on).and_then(|(name, _)| name);
-        let (scheduler, options) = site.scheduler_under(hadoop);
-        model.scheduler = self.policy(
-            ["hadoop", "scheduler"],
-            scheduler,
-            &options,
-            &registry.schedulers,
-            model.scheduler,
-        )?;
-        model.speculation = self.policy(
-            ["hadoop", "speculation"],
-            speculator,
-            &hadoop.speculation_options,
-            &registry.speculators,
-            model.speculation,
-        )?;
-        model.placement = self.policy(
-            ["hdfs", "placement"],
-            hdfs.placement.as_deref(),
-            &hdfs.placement_options,
-            &registry.placements,
-            model.placement,
-        )?;
-
+        self.set_policies(&mut model, registry)?;
         self.add_queues(&mut model)?;
         let tables = self.add_jobs(&mut model, &nodes)?;
         self.add_faults(&mut model, &nodes)?;
@@ -137,40 +113,6 @@ impl<'s> Builder<'s> {
         choices: impl IntoIterator<Item = (&'a str, T)>,
     ) -> Result<T, Error> {
         names::pick(what, name, choices).or_else(|problem| self.fail(at, problem))
-    }
-
-    /// What `hadoop.speculation` says: the policy that it names, if any, and whether it is on.
-    fn speculation(&self) -> Option<(Option<&'s str>, bool)> {
-        let name = self.file.hadoop.speculation.as_ref()?.0.as_str();
-        Some(Flag::of(name).map_or((Some(name), true), |on| (None, on)))
-    }
-
-    fn policy<T: ?Sized + 'static>(
-        &mut self,
-        [table, key]: [&str; 2],
-        name: Option<&str>,
-        given: &ByName<Text>,
-        catalogue: &Catalogue<T>,
-        default: Policy<T>,
-    ) -> Result<Policy<T>, Error> {
-        let known = catalogue.names().map(|name| (name, name));
-        let name = self.pick(&At::of([table, key]), key, name.unwrap_or(default.name()), known)?;
-        let mut options: Options = given.iter().map(|(name, value)| (name, &value.0)).collect();
-        let at = At::of([table, &format!("{key}_options")]);
-        let policy = catalogue
-            .policy(name, &mut options)
-            .transpose()
-            .or_else(|error| self.fail(&at.key(&error.name), error.problem))?;
-        for unused in options.unused() {
-            let known = options.asked().iter().map(String::as_str);
-            let remedy = if options.asked().is_empty() {
-                "it takes none".to_owned()
-            } else {
-                names::suggest(unused, known)
-            };
-            self.notes.insert(format!("{}: {name} has no such option; {remedy}", at.key(unused)));
-        }
-        Ok(policy.unwrap_or(default))
     }
 
     /// Shows a job's problem at the key of its table that is most likely behind it.

@@ -24,6 +24,7 @@ Then start a scenario with the line #:schema ./mrsim.schema.json")]
   mrsim completions fish > ~/.config/fish/completions/mrsim.fish")]
     Completions {
         /// Which shell
+        #[arg(ignore_case = true)]
         shell: Shell,
     },
     /// Print the manual page
