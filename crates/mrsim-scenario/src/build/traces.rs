@@ -12,8 +12,8 @@ use super::cluster::Hosts;
 use super::reduces::{BY_TRACE, settle_reduces};
 use super::{Builder, set};
 use crate::Error;
-use crate::format::{JobTable, TraceFormat, TraceTable};
-use crate::source::At;
+use crate::at::At;
+use crate::format::{JobTable, MOST_JOBS, TraceFormat, TraceTable};
 
 const MOST_TRACE_TEXT: Bytes = Bytes::mib(256);
 
@@ -45,10 +45,11 @@ impl Builder<'_> {
         if format.is_none() && text.trim_start().starts_with('{') {
             return self.add_replay(name, trace, &path, model, hosts);
         }
-        let mut rows = swim::parse(&text).map_err(|error| {
-            Error::from_place(error.problem, format!("{}:{}", path.display(), error.line))
-        })?;
-        rows.truncate(trace.most_jobs());
+        // One more than the limit shows that the trace is over it.
+        let rows =
+            swim::parse(&text, trace.most_jobs().min(MOST_JOBS as usize + 1)).map_err(|error| {
+                Error::from_place(error.problem, format!("{}:{}", path.display(), error.line))
+            })?;
         self.check_room_for(&at, rows.len(), model)?;
 
         let mut rule = swim::Rule::default();
@@ -82,6 +83,7 @@ impl Builder<'_> {
         let (at, mut trace) = (At::of(["traces", name, "job"]), trace::read(path)?);
         trace.jobs.truncate(table.most_jobs());
         self.check_room_for(&At::of(["traces", name]), trace.jobs.len(), model)?;
+        self.inputs.append(&mut trace.files);
         self.notes.extend(trace.notes.iter().map(ToString::to_string));
 
         let queues = &model.queues;
@@ -112,7 +114,12 @@ impl Builder<'_> {
             outrank(&mut job.settings);
             settle_reduces(&mut job, &given, &model.cluster);
             let place = named.binary_search_by_key(&traced.queue.as_ref(), |it| Some(it.0));
-            let user = given.user.as_ref().or(traced.user.as_ref()).unwrap_or(&template.user);
+            let user = given
+                .user
+                .as_ref()
+                .map(|user| &user.0)
+                .or(traced.user.as_ref())
+                .unwrap_or(&template.user);
             model.jobs.push(Submission {
                 job: Arc::new(job),
                 at: template.at + table.scaled(traced.submit),
