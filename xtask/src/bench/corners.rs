@@ -79,7 +79,7 @@ pub(super) fn run(runner: &Runner, card: &mut Scorecard) -> Result<()> {
 /// The commands that read a `.jhist` file.
 fn histories(runner: &Runner, card: &mut Scorecard) -> Result<()> {
     let writer = build_example("mrsim", "write_history")?;
-    let history = |factor| {
+    let history = |factor: u32| {
         std::fs::write(Runner::base()?, sort(20, 100 * factor, 20))?;
         let output = Command::new(&writer).arg(Runner::base()?).output()?;
         ensure!(output.status.success(), "{} failed", writer.display());

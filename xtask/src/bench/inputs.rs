@@ -31,7 +31,7 @@ pub(super) fn classic(maps: u32) -> String {
 pub(super) fn rumen(jobs: u32) -> String {
     lines(jobs, |job| {
         let (id, submit) = (format!("202401010000_{job:04}"), 1000 * (job + 1));
-        let task = |map| {
+        let task = |map: u32| {
             format!(
                 r#"{{"taskID":"task_{id}_m_{map:06}","attempts":[{{"attemptID":"attempt_{id}_m_{map:06}_0","hostName":"/r/h{map}","result":"SUCCESS","startTime":{submit},"finishTime":{},"hdfsBytesRead":64000000}}]}}"#,
                 submit + 4000 + 37 * map
