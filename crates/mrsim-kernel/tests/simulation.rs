@@ -128,3 +128,28 @@ fn draws_are_pinned() {
         (12484423555024211916, 818, 0.5240517337379363, 1.5983400486659556, 0.6744955669800412)
     );
 }
+
+#[test]
+fn foresight_names_most_events_ahead_and_changes_none() {
+    let run = |foresees: bool| {
+        let (mut sim, mut draws) = (Simulation::new(Precision::Fast), Seed(1).stream("", [0, 0]));
+        let resources: Vec<_> = (0..5000).map(|_| sim.add_resource(1.0)).collect();
+        for number in 0..10_000 {
+            let mut activity = Activity::new(draws.exponential());
+            activity.using(resources[draws.below(5000)], 1.0).capped(draws.uniform() + 0.1);
+            sim.start(&activity, number);
+        }
+        let (mut named, mut ends, mut foreseen) = (vec![false; 10_000], Vec::new(), 0);
+        while let Some(number) = sim.step() {
+            ends.push((number, sim.now()));
+            foreseen += usize::from(named[number]);
+            if foresees {
+                sim.foresee().for_each(|&number| named[number] = true);
+            }
+        }
+        (ends, foreseen)
+    };
+    let ((plain, _), (ends, foreseen)) = (run(false), run(true));
+    assert_eq!(plain, ends);
+    assert!(foreseen > 7000, "{foreseen}");
+}

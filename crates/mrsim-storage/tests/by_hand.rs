@@ -92,6 +92,15 @@ fn the_cache_takes_writes_up_to_the_dirty_limit() {
 }
 
 #[test]
+fn a_little_dirty_data_waits_for_more() {
+    let mut machine = Machine::with(PageCache::of(Bytes(1600 * MB)));
+    machine.write(6.0);
+    assert_eq!((machine.1.activities(), machine.0.dirty(&machine.1)), (0, Bytes(6 * MB)));
+    machine.write(6.0);
+    assert_eq!((machine.1.step(), machine.1.now().as_secs_f64()), (Some(false), 0.12));
+}
+
+#[test]
 fn the_cache_serves_what_was_written_last() {
     let mut machine = Machine::with(PageCache { size: Bytes(300 * MB), dirty_limit: Bytes::ZERO });
     let (_, old) = machine.write(200.0);

@@ -126,8 +126,9 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn a_map_reads_its_split_and_all_it_writes_but_its_output(job in any_job(), size in 0..300_000_000_u64) {
+    fn a_map_reads_its_split_and_all_it_writes_but_its_output(job in any_job(), size in 0..600_000_000_u64, grain in proptest::option::of(1.0..4.0)) {
         let plan = map(job, Bytes(size));
+        let plan = if let Some(grain) = grain { plan.coarse(|| Grain(grain)) } else { plan };
         let (output, steps) = (plan.output().bytes, plan.steps().collect::<Vec<_>>());
         let input = total(&steps, |work| if let Work::ReadInput(size) = work { Some(size) } else { None });
         let read = total(&steps, |work| if let Work::ReadLocal(size) = work { Some(size) } else { None });

@@ -94,3 +94,35 @@ fn skew_gives_reduces_their_shares() {
     outputs.sort_unstable();
     assert_eq!(outputs, [(0, 60_000_000), (1, 30_000_000), (2, 10_000_000)]);
 }
+
+#[test]
+fn batches_of_fetches_read_from_all_of_a_hosts_disks() {
+    let scenario = "nodes.worker = { count = 2, page_cache = false, disks.main.count = 4 }
+        hadoop = { era = 'yarn', slowstart = 1 }
+        jobs.sort = { input = '40 MB', maps = 40, reduces = 200 }";
+    let loads = run(scenario).telemetry.unwrap().loads;
+    let disks = loads.iter().filter(|load| load.kind == ResourceKind::Disk);
+    let mut busy: Vec<_> = disks.map(|load| load.busy).collect();
+    busy.sort();
+    // Nearly all of it is the 8,000 seeks, of which each of the eight disks should get its share.
+    assert!(busy[busy.len() - 1] / busy.iter().copied().sum() < 0.2, "{busy:?}");
+}
+
+#[test]
+fn a_large_run_does_the_same_work_in_the_same_time_in_larger_steps() {
+    let scenario = "nodes.worker = { count = 60, disks.main.count = 4 }
+        hadoop.block_size = '8 MiB'
+        jobs.sort = { app = 'terasort', input = '400 GiB', reduces = 20 }";
+    let model = plain_model(scenario, &["hadoop.speculation=none"]);
+    let [coarse, exact] =
+        [false, true].map(|exact| Model { exact, ..model.clone() }.simulate().unwrap());
+    assert_eq!(coarse.jobs[0].tasks.map, 51_200);
+    assert!((coarse.makespan().unwrap() / exact.makespan().unwrap() - 1.0).abs() < 0.02);
+    for counter in
+        ["FILE_BYTES_READ", "FILE_BYTES_WRITTEN", "HDFS_BYTES_WRITTEN", "SPILLED_RECORDS"]
+    {
+        let [coarse, exact] =
+            [&coarse, &exact].map(|it| it.jobs[0].counters.reduce[counter] as f64);
+        assert!((coarse / exact - 1.0).abs() < 0.01, "{counter}: {coarse} {exact}");
+    }
+}

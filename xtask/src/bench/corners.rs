@@ -1,6 +1,5 @@
 //! Every command, policy, topology, importer and output, on a small input and on ten times that.
 
-use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -70,7 +69,7 @@ pub(super) fn run(runner: &Runner, card: &mut Scorecard) -> Result<()> {
     let base = "nodes.worker.count = 100\njobs.sort.input = '1 GB'\n";
     std::fs::write(Runner::base()?, base)?;
     for (name, file, command, text) in FILES {
-        runner.grow(name, file, command, card, text)?;
+        runner.grow(name, file, command, card, |factor| Ok(text(factor)))?;
     }
     histories(runner, card)?;
     outputs(runner, card)
@@ -80,23 +79,21 @@ pub(super) fn run(runner: &Runner, card: &mut Scorecard) -> Result<()> {
 fn histories(runner: &Runner, card: &mut Scorecard) -> Result<()> {
     let writer = build_example("mrsim", "write_history")?;
     let history = |factor: u32| {
-        std::fs::write(Runner::base()?, sort(20, 100 * factor, 20))?;
+        std::fs::write(Runner::base()?, sort(20, 50 * factor, 20))?;
         let output = Command::new(&writer).arg(Runner::base()?).output()?;
         ensure!(output.status.success(), "{} failed", writer.display());
         Ok(String::from_utf8(output.stdout)?)
     };
-    let (small, large) = (history(1)?, history(10)?);
     for command in ["inspect FILE", "calibrate FILE -o OUT --force", "compare BASE FILE"] {
         let name = format!("{} of a .jhist", command.split(' ').next().unwrap_or_default());
-        let text = |factor| if factor == 1 { small.clone() } else { large.clone() };
-        runner.grow(&name, "job.jhist", command, card, text)?;
+        runner.grow(&name, "job.jhist", command, card, history)?;
     }
     Ok(())
 }
 
 /// Each output may cost as much again as the run without it.
 fn outputs(runner: &Runner, card: &mut Scorecard) -> Result<()> {
-    let path: &Path = &scratch()?.join("outputs.toml");
+    let path = &scratch()?.join("outputs.toml");
     let scenarios = [
         ("100 nodes", sort(100, 500, 100)),
         ("2,000 nodes", sort(2000, 8000, 2000)),

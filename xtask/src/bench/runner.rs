@@ -50,12 +50,12 @@ impl Runner {
         file: &str,
         command: &str,
         card: &mut Scorecard,
-        text: impl Fn(u32) -> String,
+        text: impl Fn(u32) -> Result<String>,
     ) -> Result<()> {
         let path = scratch()?.join(file);
         path.parent().map(std::fs::create_dir_all).transpose()?;
         let cost = |factor| {
-            std::fs::write(&path, text(factor))?;
+            std::fs::write(&path, text(factor)?)?;
             self.cost(command, &path)
         };
         let (small, large) = (cost(1)?, cost(10)?);
@@ -74,7 +74,7 @@ impl Runner {
         scenario: impl Fn(u32) -> String,
     ) -> Result<()> {
         self.grow(name, "growth.toml", command, card, |factor| {
-            CLUSTER.to_owned() + &scenario(factor)
+            Ok(CLUSTER.to_owned() + &scenario(factor))
         })
     }
 }
