@@ -1,7 +1,7 @@
 //! What must hold before a run starts.
 
 use mrsim_history::Locality;
-use mrsim_tasks::{Era, Job, Stage};
+use mrsim_tasks::{Codec, Cost, Era, Job, Stage};
 use mrsim_units::Bytes;
 
 use crate::schedule::{ContainerKind, Room};
@@ -17,6 +17,7 @@ pub const MOST_SPILLS: u64 = 2_000_000_000;
 const MOST_REDUCES: u64 = 1_000_000;
 /// The longest that a job's mean task computes. Timers tick while it does.
 const MOST_DAYS: u64 = 365;
+const LEAST_SPILL: Bytes = Bytes::kib(1);
 
 impl Model {
     /// Checks, without simulating, that the parts fit together and that every job could run.
@@ -152,16 +153,34 @@ impl Model {
             let (what, remedy) = ("reduces in a job", "use fewer");
             return Some(JobProblem::TooLarge { what, limit: MOST_REDUCES, remedy });
         }
+        let (app, settings) = (&job.app, &job.settings);
+        let spill = settings.spill_size(app.record_size);
+        if reduces > 0 && spill < LEAST_SPILL {
+            return Some(JobProblem::TinySpills(spill));
+        }
+
+        // Each cost counts once, which is near enough for a limit.
         let hertz = self.cluster.kinds.iter().map(|kind| kind.clock.hertz()).fold(0.0, f64::max);
-        let too_long = |(stage, data, tasks): (&Stage, Bytes, u64)| {
-            let work =
-                stage.function.of(data * (1.0 / tasks as f64)) + stage.startup + stage.wrap_up;
+        let too_long = |stage: &Stage, tasks: u64, read: Bytes, sorted: Bytes, more: [Cost; 2]| {
+            let each = |data: Bytes| data * (1.0 / tasks as f64);
+            let own = stage.startup + stage.function.of(each(read)) + stage.wrap_up;
+            let costs = [stage.sort, stage.merge].into_iter().chain(more);
+            let work = costs.fold(own, |work, cost| work + cost.of(each(sorted)));
             tasks > 0 && work.0 / hertz > (MOST_DAYS * 86_400) as f64
         };
-        let combined = job.app.combiner.map_or(1.0, |combiner| combiner.ratio);
-        let shuffled = job.app.map.output.of(input, 0.5) * combined;
-        let stages = [(&job.app.map, input, job.maps()), (&job.app.reduce, shuffled, reduces)];
-        stages.into_iter().any(too_long).then_some(JobProblem::TooLarge {
+        let compresses = settings.compress_map_output || settings.compress_output;
+        let codec = if compresses { app.codec } else { Codec::NONE };
+        let (combine, kept) = app.combiner.map_or((Cost::FREE, 1.0), |it| (it.cost, it.ratio));
+        let emitted = app.map.output.of(input, 0.5);
+        let is_too_long = too_long(&app.map, job.maps(), input, emitted, [combine, codec.compress])
+            || too_long(
+                &app.reduce,
+                reduces,
+                emitted * kept,
+                emitted * kept,
+                [codec.decompress, codec.compress],
+            );
+        is_too_long.then_some(JobProblem::TooLarge {
             what: "days for one task",
             limit: MOST_DAYS,
             remedy: "use more tasks, less data or fewer cycles",

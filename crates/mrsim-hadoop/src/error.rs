@@ -1,6 +1,6 @@
 //! Why a model cannot be run to its end.
 
-use mrsim_units::Time;
+use mrsim_units::{Bytes, Time};
 
 use crate::JobId;
 use crate::schedule::{ContainerKind, Room};
@@ -39,6 +39,11 @@ pub enum JobProblem {
         /// What helps.
         remedy: &'static str,
     },
+    /// Its maps would spill after so little.
+    #[error(
+        "its maps would spill every {0}; raise io.sort.mb or io.sort.spill.percent, or mend io.sort.record.percent"
+    )]
+    TinySpills(Bytes),
     /// Its layout cannot be had on this cluster.
     #[error("{0}")]
     Layout(&'static str),

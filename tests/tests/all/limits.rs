@@ -27,6 +27,9 @@ fn a_scenario_that_asks_for_too_much() {
         ("nodes.worker.disks.main.count = 128".to_owned(), "more disks than the limit"),
         ("jobs.big.input = '1000 PB'".to_owned(), "limit of 50000000 tasks"),
         ("jobs.sort.reduces = 40000000".to_owned(), "limit of 1000000 reduces"),
+        ("jobs.sort.map.sort.cycles_per_byte = 1e15".to_owned(), "limit of 365 days"),
+        ("hadoop.conf.io.sort.spill.percent = 1e-8".to_owned(), "would spill every"),
+        ("hadoop.fetch_poll = '200000 d'".to_owned(), "at most 60 min"),
         ("jobs.sort.map.cycles_per_byte = 1e15".to_owned(), "limit of 365 days"),
         (
             "templates.a.input = 0\narrivals.a = { every = '1 ns', until = '1 d', mix.a = 1 }"

@@ -125,6 +125,7 @@ impl Builder<'_> {
             }
             JobProblem::Cycle(_) => table.key("after"),
             JobProblem::TooLarge { .. }
+            | JobProblem::TinySpills(_)
             | JobProblem::FitsNoNode { .. }
             | JobProblem::OverMaximum { .. } => table.clone(),
             JobProblem::Layout(_) => table.key("locality"),

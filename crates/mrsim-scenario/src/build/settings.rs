@@ -84,9 +84,9 @@ impl<'s> Builder<'s> {
         });
         layers.key("fetch_batch", hadoop.fetch_batch, |s, count| s.fetch_batch = count.0);
         layers.key("fetch_order", hadoop.fetch_order, |s, order| s.fetch_order = order.0);
-        layers.key("fetch_delay", hadoop.fetch_delay, |s, time| s.fetch_delay = time);
-        layers.key("fetch_poll", hadoop.fetch_poll, |s, time| s.fetch_poll = time);
-        layers.key("fetch_idle", hadoop.fetch_idle, |s, time| s.fetch_idle = time);
+        layers.key("fetch_delay", hadoop.fetch_delay, |s, time| s.fetch_delay = time.0);
+        layers.key("fetch_poll", hadoop.fetch_poll, |s, time| s.fetch_poll = time.0);
+        layers.key("fetch_idle", hadoop.fetch_idle, |s, time| s.fetch_idle = time.0);
         layers.key("speculation", speculation, |s, (_, on)| {
             (s.map.speculative, s.reduce.speculative) = (on, on)
         });

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
-    ByName, Choice, Clock, DiskKind, Flag, Fraction, Lag, List, Oversubscription, Positive, Real,
-    Shape, Speed, Whole,
+    Burst, ByName, Choice, Clock, DiskKind, Flag, Fraction, Lag, List, Oversubscription, Positive,
+    Real, Shape, Speed, Whole,
 };
 
 pub(crate) const MOST_NODES: u32 = 200_000;
@@ -74,7 +74,7 @@ pub(crate) struct DiskTable {
     /// Hard disks: moving the head, and waiting for the platter. Default: the kind's.
     pub seek: Option<Lag>,
     /// Hard disks: what one stream gets before the head moves to another. Default: the kind's.
-    pub burst: Option<Positive<Bytes>>,
+    pub burst: Option<Burst>,
     /// SSDs: of each request. Default: the kind's.
     pub latency: Option<Lag>,
     /// SSDs: the requests that it serves at once. Default: the kind's.

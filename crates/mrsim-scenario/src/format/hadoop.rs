@@ -9,7 +9,7 @@ use mrsim_units::{Bytes, Duration};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{ByName, Choice, Conf, Flag, Fraction, Positive, Real, Resources, Text, Whole};
+use super::{ByName, Choice, Conf, Flag, Fraction, Lag, Positive, Real, Resources, Text, Whole};
 
 /// The keys of a scenario that stand for one of Hadoop's, by their path within their table.
 const ALIASES: [(&str, &str); 22] = [
@@ -90,11 +90,11 @@ pub(crate) struct HadoopTable {
     /// Which host a reduce turns to next. Default: `random`.
     pub fetch_order: Option<Choice<FetchOrder>>,
     /// What a connection costs beyond its round trips. Default: `0 s`.
-    pub fetch_delay: Option<Duration>,
+    pub fetch_delay: Option<Lag<60>>,
     /// How often a reduce asks for output. Default: `1 s`.
-    pub fetch_poll: Option<Duration>,
+    pub fetch_poll: Option<Lag<60>>,
     /// How long a reduce sleeps when there is none. Default: `0 s`; classic 5 s.
-    pub fetch_idle: Option<Duration>,
+    pub fetch_idle: Option<Lag<60>>,
     /// `fetches` never aggregates a shuffle, and `aggregated` does so sooner. Default: `auto`.
     pub shuffle: Option<Choice<ShuffleMode>>,
 

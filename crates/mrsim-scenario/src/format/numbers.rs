@@ -1,6 +1,6 @@
 //! Numbers and quantities that check their range as they are read.
 
-use mrsim_units::{Duration, Frequency, Rate};
+use mrsim_units::{Bytes, Duration, Frequency, Rate};
 use schemars::{JsonSchema, Schema, json_schema};
 use serde::de::DeserializeOwned;
 use toml::Value;
@@ -107,20 +107,21 @@ macro_rules! bounded {
 // Past these bounds a unit was mistaken, and the run would take years of simulated time.
 bounded! {
     Speed(Rate) in Rate::from_bytes_per_second(1e3).., "at least 1 kB/s";
+    Burst(Bytes) in Bytes(512).., "at least 512 B";
     Clock(Frequency) in Frequency::ghz(0.001).., "at least 1 MHz";
     Oversubscription(Real<10_000>) in Real(0.001).., "at least 0.001";
     Slowdown(Fraction) in Real(0.0001).., "at least 0.0001";
 }
 
-/// A latency or a seek.
+/// A wait that recurs, of at most so many minutes.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Lag(pub Duration);
+pub(crate) struct Lag<const MINUTES: u64 = 1>(pub Duration);
 
 value_type! {
-    [] Lag,
+    [const MINUTES: u64] Lag<MINUTES>,
     Duration::json_schema,
     |value| {
-        let lag = Some(read(value)?).filter(|&lag| lag <= Duration::from_secs(60));
-        lag.map(Self).ok_or_else(|| "this is beyond any real cluster; write at most 1 min".to_owned())
+        let lag = Some(read(value)?).filter(|&lag| lag <= Duration::from_secs(60 * MINUTES));
+        lag.map(Self).ok_or_else(|| format!("this is beyond any real cluster; write at most {MINUTES} min"))
     }
 }
