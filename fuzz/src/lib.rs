@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, sync::LazyLock};
 
-use mrsim::hadoop::Run;
+use mrsim::hadoop::{Model, Run};
 use mrsim::scenario::{Override, Scenario};
 use mrsim::{Registry, report};
 
@@ -20,9 +20,8 @@ pub fn file(name: &str, content: &[u8]) -> PathBuf {
     path
 }
 
-/// Takes a scenario as far as it is sound: built, shown, estimated, and simulated for a while.
-/// It may refer to no file but `allowed`.
-pub fn exercise(text: &str, overrides: &[Override], allowed: Option<&Path>) -> Option<()> {
+/// A scenario that is sound and small, and refers to no file but `allowed`. It has been estimated.
+fn small(text: &str, overrides: &[Override], allowed: Option<&Path>) -> Option<(Scenario, Model)> {
     let (path, registry) = (Path::new("fuzzed.toml"), Registry::default());
     let scenario = Scenario::parse(text, path, overrides).ok()?;
     scenario
@@ -34,9 +33,15 @@ pub fn exercise(text: &str, overrides: &[Override], allowed: Option<&Path>) -> O
     let tasks = model.jobs.iter().map(|it| it.job.maps() + u64::from(it.job.settings.reduces));
     (model.cluster.nodes.len() <= MOST_NODES && tasks.sum::<u64>() <= MOST_TASKS).then_some(())?;
 
-    scenario.show(&registry).ok();
     let estimate = scenario.estimator(&model).ok()?.estimate();
     report::analytic::summary(None, &estimate, scenario.bill(&model).as_ref());
+    Some((scenario, model))
+}
+
+/// Takes a scenario as far as it is sound: built, estimated, shown, and simulated for a while.
+pub fn exercise(text: &str, overrides: &[Override]) -> Option<()> {
+    let (scenario, model) = small(text, overrides, None)?;
+    scenario.show(&Registry::default()).ok();
     let mut run = Run::new(&model).ok()?;
     if !run.advance(MOST_EVENTS).ok()? {
         report::summary(None, &run.finish().ok()?, &[]);
@@ -44,7 +49,7 @@ pub fn exercise(text: &str, overrides: &[Override], allowed: Option<&Path>) -> O
     Some(())
 }
 
-/// The same for a small scenario in which `key` names a file.
+/// Builds and estimates a scenario in which `key` names a file.
 pub fn exercise_file(text: &str, key: &str, file: &Path) {
-    exercise(text, &[Override::set(&format!("{key}={file:?}")).unwrap()], Some(file));
+    small(text, &[Override::set(&format!("{key}={file:?}")).unwrap()], Some(file));
 }

@@ -23,6 +23,6 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         Override::vary(key, value).ok()
     };
     if let Some(overrides) = text.lines().map(change).collect::<Option<Vec<_>>>() {
-        mrsim_fuzz::exercise(SCENARIO, &overrides, None);
+        mrsim_fuzz::exercise(SCENARIO, &overrides);
     }
 });

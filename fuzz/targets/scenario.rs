@@ -2,5 +2,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    mrsim_fuzz::exercise(text, &[], None);
+    mrsim_fuzz::exercise(text, &[]);
 });
