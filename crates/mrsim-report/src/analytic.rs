@@ -8,7 +8,7 @@ use mrsim_queuing::{
 use mrsim_units::Duration;
 use serde_json::{Value, json};
 
-use crate::text::{counted, or_dash, percent, row, table};
+use crate::cells::{counted, or_dash, percent, row, table};
 use crate::{Aside, printable};
 
 const MOST_JOBS: usize = 8;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use mrsim_history::{Comparison, Measure};
 use serde_json::{Value, json};
 
-use crate::text::{or_dash, row, table};
+use crate::cells::{or_dash, row, table};
 
 /// Each measure that is shown, with its label and its key.
 pub(crate) const SHOWN: [(Measure, &str, &str); 6] = [

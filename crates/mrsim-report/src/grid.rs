@@ -7,8 +7,8 @@ use mrsim_units::Duration;
 use serde_json::{Value, json};
 
 use crate::analytic::money;
+use crate::cells::{counted, or_dash, percent, table};
 use crate::tasks_csv::as_text;
-use crate::text::{counted, or_dash, percent, table};
 
 /// A longer sweep is shown by its fastest points.
 const MOST_ROWS: usize = 30;

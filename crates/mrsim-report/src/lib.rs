@@ -13,7 +13,9 @@
 //! Names from users stay text: they cannot steer a terminal or become a spreadsheet's formula.
 
 pub mod analytic;
+mod cells;
 mod comparison;
+mod facts;
 mod grid;
 mod html;
 mod json;
@@ -24,13 +26,14 @@ mod timeline;
 mod usage_csv;
 mod why;
 
+pub use cells::printable;
 pub use comparison::{comparison, write_comparison};
 pub use grid::{plan_summary, sweep_summary, write_plan, write_sweep, write_sweep_csv};
 pub use html::{comparison_page, plan_page, run_page, sweep_page};
 pub use json::write_json;
 pub use mrsim_history as history;
 pub use tasks_csv::write_tasks;
-pub use text::{printable, summary};
+pub use text::summary;
 pub use timeline::write_timeline;
 pub use usage_csv::write_usage;
 pub use why::{gains_aside, path_aside, runs_aside};

@@ -1,26 +1,15 @@
 //! A run on one screen.
 
-use comfy_table::{CellAlignment, Table, presets};
 use mrsim_history::{
-    GroupStats, History, JobRecord, Measure, Percentiles, Phase, ResourceKind, Status, TaskKind,
-    Telemetry, Timing,
+    GroupStats, History, JobRecord, Measure, Percentiles, Phase, Status, TaskKind, Timing,
 };
-use mrsim_units::{Bytes, Duration, Time};
 
 use crate::Aside;
+use crate::cells::{counted, or_dash, percent, printable, row, table};
+use crate::facts::fact_list;
 
 /// Longer lists are summarised.
 const MOST_ROWS: usize = 8;
-const MOST_LINES: usize = 4;
-
-/// Text with its control characters spelt out, so that it cannot steer a terminal.
-pub fn printable(text: &str) -> String {
-    let steers =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars()
-        .map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() })
-        .collect()
-}
 
 /// The result for a terminal, under the scenario's name if it has one.
 pub fn summary(name: Option<&str>, history: &History, asides: &[Aside]) -> String {
@@ -60,47 +49,6 @@ pub(crate) fn tables(history: &History) -> Vec<Rows> {
     let has_phases = history.jobs.iter().any(|job| job.phases.is_some());
     tables.push(if has_phases { phases(history) } else { recorded_phases(history) });
     tables
-}
-
-/// The first column is text, and the others are aligned as numbers.
-pub(crate) fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut table = Table::new();
-    table.load_preset(presets::NOTHING).add_rows(
-        rows.into_iter().map(|row| row.iter().map(|cell| printable(cell)).collect::<Vec<_>>()),
-    );
-    for (place, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, 2)).set_cell_alignment(if place == 0 {
-            CellAlignment::Left
-        } else {
-            CellAlignment::Right
-        });
-    }
-    table.trim_fmt()
-}
-
-pub(crate) fn row<const N: usize>(cells: [&dyn ToString; N]) -> Vec<String> {
-    cells.map(ToString::to_string).into()
-}
-
-pub(crate) fn or_dash(value: Option<impl ToString>) -> String {
-    value.map_or("-".to_owned(), |value| value.to_string())
-}
-
-pub(crate) fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
-}
-
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// The first few, and how many more there are.
-fn first_few(lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
-    let more = lines.len().saturating_sub(MOST_LINES);
-    lines
-        .take(MOST_LINES)
-        .chain((more > 0).then(|| format!("and {more} more; see --json")))
-        .collect()
 }
 
 fn headline(history: &History, all: &GroupStats) -> String {
@@ -282,105 +230,4 @@ fn phases(history: &History) -> Rows {
     } else {
         [header.collect()].into_iter().chain(rows).collect()
     }
-}
-
-/// Labels, each with its lines.
-pub(crate) fn fact_list(
-    history: &History,
-    all: &GroupStats,
-    asides: &[Aside],
-) -> Vec<(&'static str, Vec<String>)> {
-    let maps = all.locality.iter().sum::<u64>() as f64;
-    let [node, rack, remote] = all.locality.map(|count| percent(count as f64 / maps));
-    let counter = |name| -> Bytes {
-        let sides = history.jobs.iter().flat_map(|job| [&job.counters.map, &job.counters.reduce]);
-        sides.filter_map(|counters| counters.get(name).copied().map(Bytes)).sum()
-    };
-    // Managed services keep their data in other file systems than HDFS.
-    let stored = |suffix: &str| -> Bytes {
-        let sides = history.jobs.iter().flat_map(|job| [&job.counters.map, &job.counters.reduce]);
-        let is_stored = |name: &str| {
-            name.strip_suffix(suffix).is_some_and(|it| it != "FILE" && !it.contains('_'))
-        };
-        sides.flatten().filter(|(name, _)| is_stored(name)).map(|(_, &size)| Bytes(size)).sum()
-    };
-    let [read, written] = ["_BYTES_READ", "_BYTES_WRITTEN"].map(stored);
-    let [spilled, shuffled] = ["FILE_BYTES_WRITTEN", "REDUCE_SHUFFLE_BYTES"].map(counter);
-    let waste = history.waste().into_iter().map(|(cause, waste)| {
-        format!(
-            "{} in {}: {}",
-            waste.time,
-            counted(waste.attempts as usize, "attempt"),
-            cause.map_or("cause unknown", |cause| cause.name())
-        )
-    });
-    let failures: Vec<_> = history
-        .jobs
-        .iter()
-        .filter_map(|job| Some(format!("{} {}: {}", job.name, job.status, job.reason.as_ref()?)))
-        .collect();
-
-    let mut facts = vec![
-        (
-            "Locality",
-            Vec::from_iter(
-                (maps > 0.0)
-                    .then(|| format!("{node} node-local, {rack} rack-local, {remote} rack-remote")),
-            ),
-        ),
-        (
-            "Data",
-            vec![format!("{read} read, {spilled} spilled, {shuffled} shuffled, {written} written")],
-        ),
-    ];
-    facts.extend(
-        history
-            .telemetry
-            .iter()
-            .flat_map(|telemetry| cluster_facts(telemetry, history.makespan().unwrap_or_default())),
-    );
-    facts.extend([("Wasted", first_few(waste)), ("Failures", first_few(failures.into_iter()))]);
-    facts.extend(asides.iter().map(|aside| (aside.label, aside.lines.clone())));
-    facts
-}
-
-fn cluster_facts(telemetry: &Telemetry, makespan: Duration) -> [(&'static str, Vec<String>); 3] {
-    let traffic = telemetry.traffic;
-    let purposes = [
-        (traffic.input, "input"),
-        (traffic.shuffle, "shuffle"),
-        (traffic.output, "output"),
-        (traffic.repair, "repair"),
-        (traffic.between_racks, "between racks"),
-    ];
-    let sent: Vec<_> = purposes
-        .iter()
-        .filter(|(size, _)| *size > Bytes::ZERO)
-        .map(|(size, purpose)| format!("{size} {purpose}"))
-        .collect();
-
-    let kinds = [
-        (ResourceKind::Cpu, "the cores of"),
-        (ResourceKind::Disk, "disk"),
-        (ResourceKind::Link, "link"),
-    ];
-    let mut busiest: Vec<_> = kinds
-        .into_iter()
-        .filter_map(|(kind, noun)| Some((telemetry.busiest(kind)?, noun)))
-        .collect();
-    busiest.sort_by_key(|(load, _)| std::cmp::Reverse(load.busy));
-    let busiest = busiest
-        .into_iter()
-        .map(|(load, noun)| format!("{:>4} {noun} {}", percent(load.busy / makespan), load.name));
-
-    let at = |time: Time| format!("at {time}");
-    let incidents = telemetry
-        .incidents
-        .iter()
-        .map(|incident| format!("{}, {}", at(incident.time), incident.text));
-    [
-        ("Network", Vec::from_iter((!sent.is_empty()).then(|| sent.join(", ")))),
-        ("Busiest", busiest.collect()),
-        ("Faults", first_few(incidents)),
-    ]
 }

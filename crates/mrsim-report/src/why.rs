@@ -5,7 +5,7 @@ use mrsim_units::Duration;
 use serde_json::{Value, json};
 
 use crate::Aside;
-use crate::text::percent;
+use crate::cells::percent;
 
 /// The critical path's parts as shares, the largest first.
 pub fn path_aside(path: &CriticalPath) -> Aside {
@@ -84,7 +84,7 @@ pub fn runs_aside(sample: &Sample, confidence: f64, failed: usize) -> Aside {
     });
     let value = json!({
         "count": sample.0.len(),
-    "failed": failed,
+        "failed": failed,
         "mean_s": sample.mean(),
         "deviation_s": sample.deviation(),
         "confidence": confidence,

@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 
 use super::chart::{Clock, chart, colour, label, nth_colour, short};
 use super::{list, page, section, table};
+use crate::cells::percent;
 use crate::grid::{
     cost_title, plan_answer, plan_notes, plan_tables, problems, sweep_answer, sweep_rows,
 };
-use crate::text::percent;
 
 /// With more settings of the other keys, a chart shows only the best of them at each value.
 const MOST_CURVES: usize = 7;

@@ -7,9 +7,10 @@ use serde_json::json;
 
 use super::chart::{Clock, chart, colour, nth_colour, short};
 use super::{page, section, table, tasks, usage};
+use crate::cells::{counted, or_dash, percent};
 use crate::comparison::{self, SHOWN};
-use crate::text::{self, counted, percent};
 use crate::{Aside, lanes};
+use crate::{facts::fact_list, text};
 
 fn answer(history: &History, gains: &[Gain], runs: Option<&Sample>) -> String {
     let subject = match &history.jobs[..] {
@@ -88,7 +89,7 @@ pub fn run_page(
     runs: Option<&Sample>,
 ) -> String {
     let clock = Clock::for_span(lanes::end_of(history).elapsed());
-    let facts = text::fact_list(history, &GroupStats::of(history.jobs.iter()), asides);
+    let facts = fact_list(history, &GroupStats::of(history.jobs.iter()), asides);
     let facts = html! { dl { @for (label, lines) in facts.iter().filter(|fact| !fact.1.is_empty()) { dt { (label) } @for line in lines { dd { (line) } } } } };
     let tables = html! { @for rows in text::tables(history) { (table(&rows)) } };
     let mut sections = vec![
@@ -117,7 +118,7 @@ pub fn comparison_page(name: Option<&str>, jobs: &[Comparison]) -> String {
     let answer = match (jobs, errors.max_by(|a, b| a.abs().total_cmp(&b.abs()))) {
         ([job], Some(error)) => {
             let [predicted, real] =
-                [job.predicted, job.real].map(|timing| text::or_dash(timing[Measure::Job]));
+                [job.predicted, job.real].map(|timing| or_dash(timing[Measure::Job]));
             format!(
                 "The scenario predicts {predicted} for {}, which really took {real}: an error of {:+.1}%.",
                 job.name,

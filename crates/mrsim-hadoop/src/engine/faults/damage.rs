@@ -21,17 +21,11 @@ impl Engine<'_> {
     pub(super) fn inflict(&mut self, damage: &[Damage]) {
         let mut hit = Vec::new();
         for &damage in damage {
+            self.describe(damage, ["was cut", "failed", "slowed down"]);
             match damage {
-                Damage::Cut(cable) => {
-                    self.note(
-                        IncidentKind::Other,
-                        format!("the cable {} was cut", self.cable_name(cable)),
-                    );
-                    self.cut(cable, &mut hit);
-                }
+                Damage::Cut(cable) => self.cut(cable, &mut hit),
                 Damage::Dead(node) | Damage::Disk(node, _) | Damage::Slow(node, _) => {
                     self.faults.health[node.index()].damage.push(damage);
-                    self.describe(damage, ["failed", "slowed down"]);
                     self.reassess(node, &mut hit);
                 }
             }
@@ -45,18 +39,12 @@ impl Engine<'_> {
     pub(super) fn mend(&mut self, damage: &[Damage]) {
         let mut hit = Vec::new();
         for &damage in damage {
+            self.describe(damage, ["was repaired", "was replaced", "recovered its speed"]);
             match damage {
-                Damage::Cut(cable) => {
-                    self.note(
-                        IncidentKind::Other,
-                        format!("the cable {} was repaired", self.cable_name(cable)),
-                    );
-                    self.hardware.network.repair(cable, &mut self.hardware.sim);
-                }
+                Damage::Cut(cable) => self.hardware.network.repair(cable, &mut self.hardware.sim),
                 Damage::Dead(node) | Damage::Disk(node, _) | Damage::Slow(node, _) => {
                     let open = &mut self.faults.health[node.index()].damage;
                     open.iter().position(|&other| other == damage).map(|place| open.remove(place));
-                    self.describe(damage, ["was replaced", "recovered its speed"]);
                     self.reassess(node, &mut hit);
                 }
             }
@@ -64,7 +52,7 @@ impl Engine<'_> {
         self.react(damage, &hit);
     }
 
-    fn describe(&mut self, damage: Damage, [of_disk, of_speed]: [&str; 2]) {
+    fn describe(&mut self, damage: Damage, [of_cable, of_disk, of_speed]: [&str; 3]) {
         let cluster = &self.model.cluster;
         let text = match damage {
             Damage::Disk(node, disk) => format!(
@@ -73,17 +61,14 @@ impl Engine<'_> {
                 cluster.name_of(node)
             ),
             Damage::Slow(node, _) => format!("{} {of_speed}", cluster.name_of(node)),
-            Damage::Dead(_) | Damage::Cut(_) => return,
+            Damage::Cut(cable) => {
+                let ends = cluster.topology.cables()[cable.index()].ends;
+                let [one, other] = ends.map(|end| cluster.name_of_endpoint(end));
+                format!("the cable {one} - {other} {of_cable}")
+            }
+            Damage::Dead(_) => return,
         };
         self.note(IncidentKind::Other, text);
-    }
-
-    fn cable_name(&self, cable: CableId) -> String {
-        let cluster = &self.model.cluster;
-        cluster.topology.cables()[cable.index()]
-            .ends
-            .map(|end| cluster.name_of_endpoint(end))
-            .join(" - ")
     }
 
     fn cut(&mut self, cable: CableId, hit: &mut Vec<ResourceId>) {
