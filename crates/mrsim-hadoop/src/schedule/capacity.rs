@@ -153,16 +153,22 @@ impl Scheduler for Capacity {
                     view.share(queue.held(), supply) / queue.guarantee().max(1e-9),
                 )
             };
-            by_queue(view.queue(QueueId::ROOT), supply, offer.node, &usage, &mut |queue| {
-                let jobs = queue.waiting_in_order(supply, JobOrder::Fifo);
-                let mut verdicts =
-                    jobs.map(|job| self.try_job(view, job, supply, offer)).peekable();
-                // Slots are all alike, so a user's limit holds for all that user's jobs.
-                let alike = view.era() == Era::Classic && queue.waiting_users() == 1;
-                verdicts
-                    .next_if(|&first| alike && first == Verdict::Limited)
-                    .unwrap_or_else(|| Verdict::first(verdicts))
-            })
+            by_queue(
+                view.queue(QueueId::ROOT),
+                supply,
+                offer.node,
+                (&usage, (false, 0.0)),
+                &mut |queue| {
+                    let jobs = queue.waiting_in_order(supply, JobOrder::Fifo);
+                    let mut verdicts =
+                        jobs.map(|job| self.try_job(view, job, supply, offer)).peekable();
+                    // Slots are all alike, so a user's limit holds for all that user's jobs.
+                    let alike = view.era() == Era::Classic && queue.waiting_users() == 1;
+                    verdicts
+                        .next_if(|&first| alike && first == Verdict::Limited)
+                        .unwrap_or_else(|| Verdict::first(verdicts))
+                },
+            )
         };
         Verdict::first(Supply::of(view.era()).iter().map(serve)).into()
     }

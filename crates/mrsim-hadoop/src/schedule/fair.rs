@@ -30,6 +30,8 @@ pub struct Fair {
     assign_multiple: bool,
     preemption: Option<Preemption>,
     patience: PerJob<Patience>,
+    /// Whether any queue has a minimum share, once that is known.
+    minimums: Option<bool>,
 }
 
 impl Fair {
@@ -65,7 +67,7 @@ impl Fair {
             preemption: preempts.then(|| {
                 Preemption::new(claim, Duration::from_secs(15), min_share).fair(fair_share)
             }),
-            patience: PerJob::default(),
+            ..Self::default()
         })
     }
 
@@ -115,6 +117,10 @@ impl Fair {
     }
 }
 
+fn has_minimums(queue: QueueView) -> bool {
+    queue.spec().min_share > 0.0 || queue.children().any(has_minimums)
+}
+
 /// The share of the cluster that a queue's weight gives it among the queues that have jobs.
 fn share_by_weight(queue: QueueView) -> f64 {
     let by_weight = queue.parent().map_or(1.0, |parent| {
@@ -130,6 +136,8 @@ impl Scheduler for Fair {
         if view.era() == Era::Yarn && offer.launched > 0 && !self.assign_multiple {
             return Decision::Pass;
         }
+        let minimums =
+            *self.minimums.get_or_insert_with(|| has_minimums(view.queue(QueueId::ROOT)));
         let serve = |&supply: &Supply| {
             // Delay scheduling, not a cap for each heartbeat, is what keeps maps near their input.
             if !classic_allows(view, &Offer { remote_maps: 0, reduces: 0, ..*offer }, supply) {
@@ -144,10 +152,16 @@ impl Scheduler for Fair {
                     (true, held / queue.spec().weight)
                 }
             };
-            by_queue(view.queue(QueueId::ROOT), supply, offer.node, &rank, &mut |queue| {
-                let jobs = queue.waiting_in_order(supply, JobOrder::Fair);
-                Verdict::first(jobs.map(|job| self.try_job(view, job, supply, offer.node)))
-            })
+            by_queue(
+                view.queue(QueueId::ROOT),
+                supply,
+                offer.node,
+                (&rank, (!minimums, 0.0)),
+                &mut |queue| {
+                    let jobs = queue.waiting_in_order(supply, JobOrder::Fair);
+                    Verdict::first(jobs.map(|job| self.try_job(view, job, supply, offer.node)))
+                },
+            )
         };
         Verdict::first(Supply::of(view.era()).iter().map(serve)).into()
     }

@@ -165,12 +165,13 @@ impl From<Verdict> for Decision {
     }
 }
 
-/// Tries the leaves under a queue that have waiting jobs, taking children by ascending `rank`.
+/// Tries the leaves under a queue that have waiting jobs, taking children by ascending `rank`,
+/// which is never below `least`.
 fn by_queue<'a>(
     queue: QueueView<'a>,
     supply: Supply,
     node: NodeId,
-    rank: &impl Fn(QueueView) -> (bool, f64),
+    order @ (rank, least): (&impl Fn(QueueView) -> (bool, f64), (bool, f64)),
     leaf: &mut impl FnMut(QueueView<'a>) -> Verdict,
 ) -> Verdict {
     if let Some(refusal) = queue.slot_refusal(supply, node) {
@@ -180,15 +181,25 @@ fn by_queue<'a>(
         return leaf(queue);
     }
     let children = queue.waiting_children(supply).map(|child| (rank(child), child));
-    Verdict::first(ascending(children).map(|child| by_queue(child, supply, node, rank, leaf)))
+    Verdict::first(
+        ascending(children, least).map(|child| by_queue(child, supply, node, order, leaf)),
+    )
 }
 
 /// Items by rank, with ties in their given order. The first is usually all that is needed, so each
-/// is found only when asked for.
-fn ascending<K: PartialOrd, T>(ranked: impl Iterator<Item = (K, T)>) -> impl Iterator<Item = T> {
-    let mut left: smallvec::SmallVec<[_; 8]> = ranked.collect();
-    let mut taken = 0;
+/// is found only when asked for, and one of the `least` rank without ranking the rest.
+fn ascending<K: PartialOrd, T>(
+    ranked: impl Iterator<Item = (K, T)>,
+    least: K,
+) -> impl Iterator<Item = T> {
+    let (mut ranked, mut left, mut taken) = (ranked.fuse(), smallvec::SmallVec::<[_; 8]>::new(), 0);
     std::iter::from_fn(move || {
+        for (rank, item) in ranked.by_ref() {
+            if rank == least {
+                return Some(item);
+            }
+            left.push((rank, item));
+        }
         taken += 1;
         let order =
             |a: &(K, T), b: &(K, T)| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal);
