@@ -9,7 +9,7 @@ use crate::{Model, NodeId};
 
 /// A run of up to so many maps goes a block at a time. Beyond that, the grain grows with them.
 const FEW_MAPS: f64 = 25_000.0;
-const COARSEST: f64 = 4.0;
+const COARSEST: f64 = 8.0;
 /// A step is coarse only while the page cache would absorb so many writes of its size.
 const SPARE_WRITES: f64 = 4.0;
 

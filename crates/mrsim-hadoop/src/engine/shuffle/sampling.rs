@@ -10,7 +10,7 @@ use crate::{Model, ShuffleMode};
 
 /// So many fetches in a run cost too little to be worth saving.
 const FEW_FETCHES: f64 = 20_000.0;
-/// The least number of fetches on each connection, at the finest grain.
+/// The least number of fetches on each connection. A coarse grain needs down to a quarter.
 const ROUNDS: f64 = 16.0;
 /// Those suffice while the shuffle is this share of a reduce's time.
 const SMALL_SHARE: f64 = 0.2;
@@ -47,8 +47,8 @@ impl Sampling {
         let fetching = job.shuffle_codec().ratio / bandwidth;
         let computing = (job.app.reduce.function.per_byte + job.app.map.function.per_byte).0
             / cluster.kinds[0].clock.hertz();
-        let rounds =
-            ROUNDS * (fetching / (fetching + computing) / SMALL_SHARE).powi(2).max(1.0 / grain.0);
+        let rounds = ROUNDS
+            * (fetching / (fetching + computing) / SMALL_SHARE).powi(2).max(1.0 / grain.0.min(4.0));
         let per_byte = 2.0 * connections / grain.0 / settings.shuffle_buffer().as_f64().max(1.0);
         let per_map = (2.0 / grain.0).ceil();
         Self { maps, least: affordable.max(rounds * connections), per_byte, per_map }
