@@ -36,6 +36,11 @@ fn a_scenario_that_asks_for_too_much() {
                 .to_owned(),
             "more jobs than",
         ),
+        (
+            "templates.a.input = '1 TB'\narrivals.a = { every = '1 s', count = 9e5, mix.a = 1 }"
+                .to_owned(),
+            "more tasks than",
+        ),
         (lines(11_000, "queues.q# = {}"), "more queues than"),
         (lines(1000, "faults.f# = { kind = 'node', node = 'worker' }"), "more faults than"),
         (lines(1000, "network.switches.s#.nodes = 'worker'"), "more cables than"),

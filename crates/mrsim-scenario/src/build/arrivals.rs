@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mrsim_hadoop::random::name_key;
-use mrsim_hadoop::{Model, Submission};
+use mrsim_hadoop::{MOST_TASKS, Model, Submission};
 use mrsim_tasks::Job;
 use mrsim_units::Duration;
 
@@ -24,7 +24,7 @@ impl Builder<'_> {
         hosts: &Hosts,
     ) -> Result<Vec<Arc<At>>, Error> {
         let (at, file) = (At::of(["arrivals", name]), self.file);
-        let (mut mix, mut total) = (Vec::new(), 0.0);
+        let (mut mix, mut total, mut tasks) = (Vec::new(), 0.0, 0.0);
         for (template, weight) in table.mix.iter().filter(|(_, weight)| weight.0 > 0.0) {
             let known = file.templates.iter().map(|entry| (entry.0.as_str(), entry));
             let (template, job) =
@@ -36,6 +36,8 @@ impl Builder<'_> {
             settle_reduces(Arc::make_mut(&mut submission.job), job, &model.cluster);
             self.note_oddities(&template_at, &submission.job, model);
             total += weight.0;
+            tasks += weight.0
+                * (submission.job.maps() as f64 + f64::from(submission.job.settings.reduces));
             mix.push((total, submission, template_at));
         }
         if mix.is_empty() {
@@ -52,6 +54,13 @@ impl Builder<'_> {
             return self.fail(&at, "the arrivals never end; add `count` or `until`");
         };
         self.check_room_for(&at, expected, model)?;
+        // The model would find this too, but only once all the jobs are made.
+        if expected as f64 * tasks / total > MOST_TASKS as f64 {
+            return self.fail(
+                &at,
+                format!("this makes more tasks than the limit of {MOST_TASKS}; ask for fewer jobs"),
+            );
+        }
 
         let [mut gaps, mut picks] = ["arrival times", "arrival mix"]
             .map(|purpose| model.seed.stream(purpose, [name_key(name), 0]));
