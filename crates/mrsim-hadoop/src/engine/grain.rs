@@ -10,6 +10,8 @@ use crate::{Model, NodeId};
 /// A run of up to so many maps goes a block at a time. Beyond that, the grain grows with them.
 const FEW_MAPS: f64 = 25_000.0;
 const COARSEST: f64 = 8.0;
+/// Larger steps than this keep the other users of a disk waiting for too long.
+const COARSEST_ON_DISK: f64 = 4.0;
 /// A step is coarse only while the page cache would absorb so many writes of its size.
 const SPARE_WRITES: f64 = 4.0;
 
@@ -27,6 +29,6 @@ impl Hardware {
             return of_run;
         }
         let room = self.machines[node.index()].storage.room_for_writes(&self.sim);
-        Grain((room / job.settings.block_size / SPARE_WRITES).clamp(1.0, of_run.0))
+        Grain((room / job.settings.block_size / SPARE_WRITES).clamp(1.0, of_run.0.min(COARSEST_ON_DISK)))
     }
 }
