@@ -29,6 +29,9 @@ impl Hardware {
             return of_run;
         }
         let room = self.machines[node.index()].storage.room_for_writes(&self.sim);
-        Grain((room / job.settings.block_size / SPARE_WRITES).clamp(1.0, of_run.0.min(COARSEST_ON_DISK)))
+        Grain(
+            (room / job.settings.block_size / SPARE_WRITES)
+                .clamp(1.0, of_run.0.min(COARSEST_ON_DISK)),
+        )
     }
 }

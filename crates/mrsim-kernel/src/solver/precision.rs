@@ -21,15 +21,13 @@ pub(super) struct Tolerance {
     pub lasting: f64,
     /// Rates within this factor do, until the error in work adds up to `arrears`.
     pub brief: f64,
-    /// A guest may be this much faster than a bottleneck's members. That overloads nothing.
-    pub unfair: f64,
     /// As a share of the smallest member's work.
     pub arrears: f64,
 }
 
 impl Tolerance {
     pub(super) fn flat(error: f64) -> Self {
-        Self { lasting: 1.0 + error, brief: 1.0 + error, unfair: 1.0 + error, arrears: 0.0 }
+        Self { lasting: 1.0 + error, brief: 1.0 + error, arrears: 0.0 }
     }
 }
 
@@ -37,7 +35,7 @@ impl Precision {
     pub(super) fn tolerance(self) -> Tolerance {
         match self {
             // A busy period holds whole activities, so its error is at most 0.3% + 0.2%.
-            Self::Fast => Tolerance { lasting: 1.003, brief: 1.1, unfair: 1.03, arrears: 0.002 },
+            Self::Fast => Tolerance { lasting: 1.003, brief: 1.03, arrears: 0.002 },
             Self::Exact => Tolerance::flat(ROUNDING),
         }
     }

@@ -33,7 +33,8 @@ impl Solver {
         let (index, slack) = (id as usize, tolerance.lasting);
         let resource = &self.resources[index];
         let outrun = if resource.is_bottleneck() {
-            resource.fastest_guest > resource.fair_level() * tolerance.unfair
+            // A guest that is a little fast overloads nothing, so it can wait for others to join it.
+            resource.fastest_guest > resource.fair_level() * tolerance.brief
         } else {
             resource.is_overloaded()
         };

@@ -3,6 +3,8 @@
 //! With fewer parcels, a reduce's luck with collisions evens out less. The spread of the shuffle
 //! times grows as one over the square root of their number, and the unluckiest reduce ends the job.
 
+use std::ops::RangeInclusive;
+
 use mrsim_tasks::{Grain, Job};
 use mrsim_units::Bytes;
 
@@ -14,6 +16,8 @@ const FEW_FETCHES: f64 = 20_000.0;
 const ROUNDS: f64 = 16.0;
 /// Those suffice while the shuffle is this share of a reduce's time.
 const SMALL_SHARE: f64 = 0.2;
+/// With so many racks, it is a matter of luck too how much of a sample has to leave its rack.
+const FEW_RACKS: RangeInclusive<usize> = 2..=8;
 
 pub(super) struct Sampling {
     maps: f64,
@@ -50,7 +54,11 @@ impl Sampling {
         let rounds = ROUNDS
             * (fetching / (fetching + computing) / SMALL_SHARE).powi(2).max(1.0 / grain.0.min(4.0));
         let per_byte = 2.0 * connections / grain.0 / settings.shuffle_buffer().as_f64().max(1.0);
-        let per_map = (2.0 / grain.0).ceil();
+        let per_map = if FEW_RACKS.contains(&cluster.topology.racks()) {
+            2.0
+        } else {
+            (2.0 / grain.0).ceil()
+        };
         Self { maps, least: affordable.max(rounds * connections), per_byte, per_map }
     }
 
