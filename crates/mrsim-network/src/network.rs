@@ -107,7 +107,11 @@ impl Network {
 
     /// Whether any path joins the two.
     pub fn connects(&mut self, from: Endpoint, to: Endpoint) -> bool {
-        self.total_cuts == 0 || self.shortest_path(from, to, 0).is_some()
+        self.total_cuts == 0
+            || self
+                .shortest
+                .get_or_insert_with(|| ShortestPaths::new(&self.topology))
+                .joins(from, to, &self.cuts)
     }
 
     /// Whether a cable has no cut.

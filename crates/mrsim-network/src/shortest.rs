@@ -63,6 +63,23 @@ impl ShortestPaths {
         }
     }
 
+    /// Whether the cables that have no cuts join two endpoints.
+    pub(crate) fn joins(&mut self, from: Endpoint, to: Endpoint, cuts: &[u32]) -> bool {
+        let is_up = |link: LinkId| cuts[link.cable().index()] == 0;
+        let [(start, first), (goal, last)] = self.anchors_of([from, to]);
+        if from == to || !first.into_iter().chain(last).all(is_up) {
+            return from == to;
+        }
+        if self.distances[goal].is_empty() {
+            self.measure(goal, is_up);
+        }
+        self.distances[goal][start] != FAR
+    }
+
+    fn anchors_of(&self, ends: [Endpoint; 2]) -> [(usize, Option<LinkId>); 2] {
+        ends.map(|end| self.anchors[vertex(self.hosts, end)])
+    }
+
     /// A shortest path over the cables that have no cuts. `choice` picks among equal ones.
     pub(crate) fn find(
         &mut self,
@@ -71,18 +88,11 @@ impl ShortestPaths {
         mut choice: u64,
         cuts: &[u32],
     ) -> Option<Path> {
-        if from == to {
-            return Some(Path::new());
+        if from == to || !self.joins(from, to, cuts) {
+            return (from == to).then(Path::new);
         }
         let is_up = |link: LinkId| cuts[link.cable().index()] == 0;
-        let [(mut here, first), (goal, last)] =
-            [from, to].map(|end| self.anchors[vertex(self.hosts, end)]);
-        if !first.into_iter().chain(last).all(is_up) {
-            return None;
-        }
-        if self.distances[goal].is_empty() {
-            self.measure(goal, is_up);
-        }
+        let [(mut here, first), (goal, last)] = self.anchors_of([from, to]);
         let (distances, mut path) = (&self.distances[goal], Path::from_iter(first));
         while here != goal {
             let nearer = |&&(next, link): &&(usize, LinkId)| {
