@@ -1,12 +1,9 @@
-//! A binary min-heap whose items can be moved or removed where they stand.
+//! A binary min-heap whose items can be removed where they stand.
 //!
 //! Items are small integers. The caller keeps the table of their places, so that many heaps can
 //! share one.
 
 use smallvec::SmallVec;
-
-/// The place of an item that is in no heap.
-pub(crate) const ABSENT: u32 = u32::MAX;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Entry {
@@ -30,28 +27,19 @@ impl Heap {
         &self.entries
     }
 
-    /// Inserts the item, or moves it if it is here already.
+    /// Adds an item that is in no heap.
     #[inline]
-    pub(crate) fn set(&mut self, item: u32, key: u64, places: &mut [u32]) {
+    pub(crate) fn insert(&mut self, item: u32, key: u64, places: &mut [u32]) {
         let entry = Entry { key, item };
-        match places[item as usize] {
-            ABSENT => {
-                self.entries.push(entry);
-                self.rise(self.entries.len() - 1, entry, places);
-            }
-            place if key < self.entries[place as usize].key => {
-                self.rise(place as usize, entry, places)
-            }
-            place => self.sink(place as usize, entry, places),
-        }
+        self.entries.push(entry);
+        self.rise(self.entries.len() - 1, entry, places);
     }
 
-    /// Removes the item if it is here, and returns its key.
+    /// Removes an item that is here.
     #[inline]
-    pub(crate) fn remove(&mut self, item: u32, places: &mut [u32]) -> Option<u64> {
-        let place = std::mem::replace(&mut places[item as usize], ABSENT) as usize;
-        let key = self.entries.get(place)?.key;
-        let last = self.entries.pop()?;
+    pub(crate) fn remove(&mut self, item: u32, places: &mut [u32]) {
+        let place = places[item as usize] as usize;
+        let Some(last) = self.entries.pop() else { return };
         if place < self.entries.len() {
             // The last entry belongs near the bottom, so go there without comparing to it.
             let mut hole = place;
@@ -61,7 +49,6 @@ impl Heap {
             }
             self.rise(hole, last, places);
         }
-        Some(key)
     }
 
     #[inline]
@@ -84,17 +71,6 @@ impl Heap {
         while hole > 0 && entry.key < self.entries[(hole - 1) / 2].key {
             self.put(hole, self.entries[(hole - 1) / 2], places);
             hole = (hole - 1) / 2;
-        }
-        self.put(hole, entry, places);
-    }
-
-    #[inline]
-    fn sink(&mut self, mut hole: usize, entry: Entry, places: &mut [u32]) {
-        while let Some(child) =
-            self.lesser_child(hole).filter(|&child| self.entries[child].key < entry.key)
-        {
-            self.put(hole, self.entries[child], places);
-            hole = child;
         }
         self.put(hole, entry, places);
     }

@@ -86,7 +86,10 @@ impl Network {
         };
         let links = regular
             .filter(|path| self.total_cuts == 0 || path.iter().all(|link| self.is_up(link.cable())))
-            .or_else(|| self.shortest_path(Endpoint::Host(from), Endpoint::Host(to), choice))
+            .or_else(|| {
+                let [from, to] = [from, to].map(Endpoint::Host);
+                self.with_shortest(|paths, cuts| paths.find(from, to, choice, cuts))
+            })
             .ok_or(Unreachable { from, to })?;
         let (mut latency, mut bandwidth) = (Duration::ZERO, f64::INFINITY);
         for link in &links {
@@ -107,11 +110,7 @@ impl Network {
 
     /// Whether any path joins the two.
     pub fn connects(&mut self, from: Endpoint, to: Endpoint) -> bool {
-        self.total_cuts == 0
-            || self
-                .shortest
-                .get_or_insert_with(|| ShortestPaths::new(&self.topology))
-                .joins(from, to, &self.cuts)
+        self.total_cuts == 0 || self.with_shortest(|paths, cuts| paths.joins(from, to, cuts))
     }
 
     /// Whether a cable has no cut.
@@ -145,9 +144,8 @@ impl Network {
         }
     }
 
-    fn shortest_path(&mut self, from: Endpoint, to: Endpoint, choice: u64) -> Option<Path> {
-        let shortest = self.shortest.get_or_insert_with(|| ShortestPaths::new(&self.topology));
-        shortest.find(from, to, choice, &self.cuts)
+    fn with_shortest<T>(&mut self, ask: impl FnOnce(&mut ShortestPaths, &[u32]) -> T) -> T {
+        ask(self.shortest.get_or_insert_with(|| ShortestPaths::new(&self.topology)), &self.cuts)
     }
 }
 

@@ -19,7 +19,6 @@ use std::collections::VecDeque;
 use mrsim_units::{Duration, Time};
 use smallvec::SmallVec;
 
-use crate::heap::ABSENT;
 use crate::wheel::Wheel;
 use crate::{Activity, ResourceId};
 use agenda::Due;
@@ -78,7 +77,7 @@ pub(crate) struct Solver {
     running: Vec<Running>,
     vacant: Vec<u32>,
     started: u64,
-    /// Each activity's place among its bottleneck's members.
+    /// Each activity's place among its bottleneck's members, while it has one.
     activity_places: Vec<u32>,
     agenda: Wheel<Due>,
     foreseen_until: Time,
@@ -136,7 +135,7 @@ impl Solver {
     pub(crate) fn start(&mut self, activity: &Activity) -> ActivityId {
         let slot = self.vacant.pop().unwrap_or_else(|| {
             self.running.push(Running::default());
-            self.activity_places.push(ABSENT);
+            self.activity_places.push(0);
             self.running.len() as u32 - 1
         });
         let running = &mut self.running[slot as usize];
@@ -231,7 +230,7 @@ impl Solver {
         (running.bottleneck, running.told, running.due) = (bottleneck, rate, Time::NEVER);
         if let Some(resource) = self.resources.get_mut(bottleneck as usize) {
             let finish = resource.admit(running, self.now) + remaining;
-            resource.members.set(slot, finish.to_bits(), &mut self.activity_places);
+            resource.members.insert(slot, finish.to_bits(), &mut self.activity_places);
         } else {
             running.capped_from = (remaining, self.now);
             running.due = self.now + Duration::from_secs_f64(remaining / running.cap);
